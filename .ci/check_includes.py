@@ -1,4 +1,4 @@
-"""Checks that includes run one way, and that SimGrid and XGBoost stay where they belong."""
+"""Checks that includes run one way, and that SimGrid and XGBoost stay where they belong. Usage: [ROOT]"""
 import re
 import sys
 from pathlib import Path
@@ -6,6 +6,9 @@ from typing import Optional
 
 ROOT = Path(__file__).resolve().parent.parent
 LAYERS = ["support", "predictors", "plugin", "validation", "cli"]
+# The folders of plugin/, lowest first.
+PLUGIN = ["platform", "collectives", "workload", "engines", "deployment", "serving", "results", "network", "actors",
+          "runner", "studies"]
 WITH_SIMGRID = ("plugin/network/", "plugin/actors/", "plugin/runner/", "plugin/examples/")
 PUBLIC = "plugin/include/"
 
@@ -18,17 +21,21 @@ def fault(source: str, included: str) -> Optional[str]:
         return "public headers and examples use only the public API"
     if target in ("simgrid", "xbt") and not source.startswith((*WITH_SIMGRID, PUBLIC + "kernelsight/plugin")):
         return "this part never sees SimGrid"
-    if layer == "plugin" and included.startswith(WITH_SIMGRID) and not source.startswith(WITH_SIMGRID):
-        return "this part does not depend on the simulation"
+    if layer == target == "plugin":
+        own, other = source.split("/")[1], included.split("/")[1]
+        if own not in PLUGIN or other not in PLUGIN:
+            return "a folder of plugin/ needs a place in the order of .ci/check_includes.py"
+        if PLUGIN.index(other) > PLUGIN.index(own):
+            return f"{own}/ is below {other}/"
     if target == "xgboost" and "/fitting/" not in source:
         return "only fitting links XGBoost"
     return None
 
 
-def main() -> int:
+def main(root: Path) -> int:
     faults = 0
-    for path in sorted(file for layer in LAYERS for file in (ROOT / layer).rglob("*.[ch]pp")):
-        source = path.relative_to(ROOT).as_posix()
+    for path in sorted(file for layer in LAYERS for file in (root / layer).rglob("*.[ch]pp")):
+        source = path.relative_to(root).as_posix()
         for included in re.findall(r'^#include ["<]([^">]+)[">]', path.read_text(), re.MULTILINE):
             if reason := fault(source, included):
                 print(f"{source}: includes {included}: {reason}")
@@ -37,4 +44,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT))

@@ -6,11 +6,11 @@
 #include <map>
 
 #include "cli/command.hpp"
+#include "plugin/collectives/collective_constants.hpp"
 #include "plugin/deployment/deployment.hpp"
 #include "plugin/deployment/network_spec.hpp"
-#include "plugin/network/collective_constants.hpp"
-#include "plugin/network/idle_time.hpp"
 #include "plugin/platform/graph.hpp"
+#include "plugin/runner/idle_step.hpp"
 #include "support/files.hpp"
 #include "support/resources.hpp"
 #include "support/text.hpp"

@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "plugin/network/idle_time.hpp"
+#include "plugin/runner/idle_step.hpp"
 #include "predictors/model/engine_rules.hpp"
 #include "predictors/model/model.hpp"
 #include "predictors/model/sharding.hpp"

@@ -1,10 +1,10 @@
 # ks_core never sees SimGrid; ks_simulation drives it in simulated time.
-ks_sources(core_sources platform deployment workload serving results)
+ks_sources(core_sources platform collectives workload engines deployment serving results)
 add_library(ks_core OBJECT ${core_sources})
 target_link_libraries(ks_core PUBLIC ks_options Boost::headers)
 set_source_files_properties(results/summary.cpp PROPERTIES COMPILE_DEFINITIONS KS_SIMGRID_VERSION="${SimGrid_VERSION}")
 
-ks_sources(simulation_sources network actors runner)
+ks_sources(simulation_sources network actors runner studies)
 add_library(ks_simulation OBJECT ${simulation_sources})
 target_link_libraries(ks_simulation PUBLIC ks_options PkgConfig::SimGrid Boost::headers)
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plugin/network/collective_options.hpp"
-#include "plugin/network/idle_time.hpp"
+#include "plugin/collectives/collective_model.hpp"
+#include "plugin/collectives/collective_options.hpp"
 #include "plugin/platform/topology.hpp"
 #include "support/text.hpp"
 #include "validation/nccl_fit.hpp"

@@ -11,7 +11,7 @@
 #include <map>
 #include <set>
 
-#include "plugin/network/collective_options.hpp"
+#include "plugin/collectives/collective_options.hpp"
 #include "predictors/hardware/device.hpp"
 #include "support/random.hpp"
 

@@ -6,9 +6,9 @@
 #include <map>
 #include <optional>
 
+#include "plugin/collectives/collective_model.hpp"
 #include "plugin/deployment/deployment.hpp"
 #include "plugin/deployment/network_spec.hpp"
-#include "plugin/network/collective_model.hpp"
 #include "plugin/platform/cluster_spec.hpp"
 #include "plugin/platform/topology.hpp"
 #include "support/random.hpp"

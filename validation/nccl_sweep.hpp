@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "plugin/network/collective_constants.hpp"
+#include "plugin/collectives/collective_constants.hpp"
 #include "validation/comparison.hpp"
 
 namespace kernelsight {

@@ -6,10 +6,10 @@
 #include <limits>
 #include <set>
 
+#include "plugin/deployment/placement.hpp"
+#include "plugin/deployment/surroundings.hpp"
 #include "plugin/platform/cluster.hpp"
 #include "plugin/platform/cluster_spec.hpp"
-#include "plugin/platform/placement.hpp"
-#include "plugin/platform/surroundings.hpp"
 #include "plugin/platform/xml_device.hpp"
 #include "support/files.hpp"
 #include "support/random.hpp"

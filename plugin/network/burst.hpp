@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "plugin/network/collective_model.hpp"
+#include "plugin/collectives/collective_model.hpp"
 #include "plugin/network/transport.hpp"
 
 namespace kernelsight {

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "plugin/deployment/deployment.hpp"
+#include "plugin/deployment/placement.hpp"
+#include "plugin/deployment/surroundings.hpp"
 #include "plugin/network/competing_traffic.hpp"
 #include "plugin/network/disk_store.hpp"
 #include "plugin/network/replica_links.hpp"
-#include "plugin/platform/placement.hpp"
-#include "plugin/platform/surroundings.hpp"
 
 namespace kernelsight {
 namespace {

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "plugin/collectives/collective_constants.hpp"
 #include "plugin/network/burst.hpp"
-#include "plugin/network/collective_constants.hpp"
 #include "plugin/platform/sharing.hpp"
 #include "support/random.hpp"
 

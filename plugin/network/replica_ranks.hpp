@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "plugin/network/collective_model.hpp"
+#include "plugin/collectives/collective_model.hpp"
 
 namespace kernelsight {
 

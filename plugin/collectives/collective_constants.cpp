@@ -1,4 +1,4 @@
-#include "plugin/network/collective_constants.hpp"
+#include "plugin/collectives/collective_constants.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include <optional>
 #include <tuple>
 
-#include "plugin/network/collective_model.hpp"
+#include "plugin/collectives/collective_model.hpp"
 #include "predictors/hardware/device.hpp"
 #include "support/resources.hpp"
 #include "support/text.hpp"

@@ -1,4 +1,4 @@
-#include "plugin/platform/placement.hpp"
+#include "plugin/deployment/placement.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "plugin/network/collective_group.hpp"
+#include "plugin/collectives/collective_group.hpp"
 
 #include <algorithm>
 #include <cmath>

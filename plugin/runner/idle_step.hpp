@@ -1,18 +1,16 @@
-// Collectives on an idle network, without simulating.
+// A step's communication on an idle network, without simulating.
 #pragma once
 
 #include <functional>
 #include <string>
+#include <vector>
 
-#include "plugin/network/collective_model.hpp"
+#include "plugin/collectives/collective_model.hpp"
 
 namespace kernelsight {
 
 struct Deployment;
 struct NetworkSpec;
-
-/// The plan's latency, plus the time of its edges under max-min sharing.
-Seconds idle_time(const Topology& topology, const CollectivePlan& plan);
 
 /// What `use` returns for the spec's topology. Only SimGrid can read its XML, so for such a platform `use` runs in a
 /// forked child, and the caller has no Engine.

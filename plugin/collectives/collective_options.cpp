@@ -1,4 +1,4 @@
-#include "plugin/network/collective_options.hpp"
+#include "plugin/collectives/collective_options.hpp"
 
 #include <algorithm>
 #include <array>

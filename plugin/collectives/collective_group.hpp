@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "plugin/network/collective_constants.hpp"
+#include "plugin/collectives/collective_constants.hpp"
 
 namespace kernelsight {
 

@@ -1,15 +1,15 @@
-#include "plugin/network/idle_time.hpp"
+#include "plugin/runner/idle_step.hpp"
 
 #include <xbt/log.h>
 
 #include <simgrid/s4u/Engine.hpp>
 
 #include "plugin/deployment/deployment.hpp"
+#include "plugin/deployment/placement.hpp"
 #include "plugin/network/live_platform.hpp"
 #include "plugin/network/network.hpp"
 #include "plugin/network/replica_ranks.hpp"
-#include "plugin/platform/placement.hpp"
-#include "plugin/platform/sharing.hpp"
+#include "plugin/platform/topology.hpp"
 #include "plugin/runner/runner.hpp"
 
 namespace kernelsight {
@@ -47,16 +47,6 @@ Value describe_step(const Deployment& deployment, int service, int pool, const S
 }
 
 }  // namespace
-
-Seconds idle_time(const Topology& topology, const CollectivePlan& plan) {
-  std::vector<Route> routes;
-  std::vector<RoutedFlow> flows;
-  routes.reserve(plan.edges.size());
-  for (const CollectiveEdge& edge : plan.edges) {
-    flows.push_back({&routes.emplace_back(topology.route(edge.from, edge.to)), edge.bytes});
-  }
-  return plan.latency + sending_time(topology, flows);
-}
 
 std::string with_topology(const NetworkSpec& spec, const std::function<std::string(const Topology&)>& use) {
   if (spec.topology()) {

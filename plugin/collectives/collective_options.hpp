@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "plugin/network/collective_group.hpp"
+#include "plugin/collectives/collective_group.hpp"
 
 namespace kernelsight {
 

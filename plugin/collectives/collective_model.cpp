@@ -1,13 +1,25 @@
-#include "plugin/network/collective_model.hpp"
+#include "plugin/collectives/collective_model.hpp"
 
 #include <algorithm>
 #include <array>
 #include <map>
 
-#include "plugin/network/collective_options.hpp"
+#include "plugin/collectives/collective_options.hpp"
+#include "plugin/platform/sharing.hpp"
+#include "plugin/platform/topology.hpp"
 #include "predictors/model/engine_settings.hpp"
 
 namespace kernelsight {
+
+Seconds idle_time(const Topology& topology, const CollectivePlan& plan) {
+  std::vector<Route> routes;
+  std::vector<RoutedFlow> flows;
+  routes.reserve(plan.edges.size());
+  for (const CollectiveEdge& edge : plan.edges) {
+    flows.push_back({&routes.emplace_back(topology.route(edge.from, edge.to)), edge.bytes});
+  }
+  return plan.latency + sending_time(topology, flows);
+}
 
 CollectiveLibrary collective_library(const EngineSettings& engine) {
   const bool fuses = !engine.enforce_eager && engine.pipeline_parallel_size == 1 && engine.data_parallel_size == 1 &&

@@ -35,6 +35,9 @@ struct CollectivePlan {
   std::vector<CollectiveEdge> edges;
 };
 
+/// The plan's latency, plus the time of its edges under max-min sharing.
+Seconds idle_time(const Topology& topology, const CollectivePlan& plan);
+
 /// Who runs the all-reduce. Every other collective is NCCL's.
 enum class CollectiveLibrary {
   kNccl,

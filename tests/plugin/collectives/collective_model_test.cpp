@@ -1,11 +1,10 @@
-#include "plugin/network/collective_model.hpp"
+#include "plugin/collectives/collective_model.hpp"
 
 #include <gtest/gtest.h>
 
 #include <map>
 
 #include "plugin/deployment/network_spec.hpp"
-#include "plugin/network/idle_time.hpp"
 #include "plugin/platform/topology.hpp"
 
 namespace kernelsight {

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "predictors/hardware/device.hpp"
+#include "predictors/model/memory_rules.hpp"
 #include "predictors/model/model.hpp"
 #include "predictors/model/precision.hpp"
 #include "support/text.hpp"

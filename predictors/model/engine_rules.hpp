@@ -11,6 +11,8 @@
 
 namespace kernelsight {
 
+struct Device;
+
 /// Whether "0.10.2", "v0.11" or "0.19.0rc1" is that release or a later one. Throws InputError for other text.
 bool version_at_least(std::string_view version, int major, int minor);
 

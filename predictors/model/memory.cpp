@@ -1,18 +1,10 @@
-// KV room = memory x gpu_memory_utilization - weights - peak activations - memory outside PyTorch,
-// on each pipeline stage. All stages adopt the smallest count of blocks.
 #include "predictors/model/memory.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
 
-#include "predictors/hardware/device.hpp"
-#include "predictors/model/engine_rules.hpp"
 #include "predictors/model/model.hpp"
 #include "predictors/model/precision.hpp"
-#include "predictors/model/weights.hpp"
-#include "support/text.hpp"
+#include "predictors/model/sharding.hpp"
 
 namespace kernelsight {
 namespace {
@@ -20,18 +12,10 @@ namespace {
 // Read from vLLM 0.19's start-up logs on H100s; docs/model.md gives the method.
 constexpr Bytes kSamplerBytesPerLogit = 12.5;   // float32 copies and masks, beside the logits themselves
 constexpr Bytes kLibraryWorkspace = 50 * kMiB;  // cuBLAS's and the model runner's buffers
-constexpr Bytes kLoadedKernels = 0.25 * kGiB;   // outside PyTorch, on any GPU
-constexpr Bytes kNvlinkBuffers = 1.82 * kGiB;   // NCCL's and the all-reduce kernels', for two ranks
-constexpr Bytes kBuffersPerDoubling = 0.07 * kGiB;
-// No log stands behind this one: without NVLink, NCCL opens few channels and the fused all-reduce is off.
-constexpr Bytes kPcieBuffers = 0.25 * kGiB;
 
 constexpr double kLiveHiddenTensors = 4;        // input, residual, normed input and output of a block
 constexpr double kMostExpertTokens = 16384;     // the fused MoE kernel works in chunks of this many
 constexpr double kLatentContextTokens = 65536;  // cached tokens that a latent prefill expands at a time
-constexpr double kMostBlocks = 1e9;
-constexpr int kMostGpusSuggested = 512;
-constexpr int kWidestTensorSuggested = 8;
 
 struct LayerCounts {
   int full = 0;
@@ -45,6 +29,14 @@ LayerCounts count_layers(const Model& model, const EngineSettings& engine, Layer
   return {range.count - windowed, windowed};
 }
 
+Bytes layer_kv_bytes(const Model& model, const EngineSettings& engine) {
+  const int values = model.is_latent() ? model.latent.kv_rank + model.latent.rope_dim
+                                       : 2 * shard_model(model, engine).kv_heads * model.head_dim;
+  return values * bytes_per_value(engine.kv_cache);
+}
+
+}  // namespace
+
 /// Groups have the size of the rarer kind of layer, or of the commoner if that is under 1.5 times as many.
 KvGroups kv_groups(const Model& model, const EngineSettings& engine) {
   const LayerCounts layers = count_layers(model, engine, {0, model.layers});
@@ -56,12 +48,6 @@ KvGroups kv_groups(const Model& model, const EngineSettings& engine) {
           model.local_window};
 }
 
-Bytes layer_kv_bytes(const Model& model, const EngineSettings& engine) {
-  const int values = model.is_latent() ? model.latent.kv_rank + model.latent.rope_dim
-                                       : 2 * shard_model(model, engine).kv_heads * model.head_dim;
-  return values * bytes_per_value(engine.kv_cache);
-}
-
 Bytes block_bytes(const Model& model, const EngineSettings& engine, LayerRange range, const KvGroups& groups) {
   const LayerCounts layers = count_layers(model, engine, range);
   const std::int64_t group_layers = std::max(ceil_div(layers.full, std::max(1, groups.full)),
@@ -69,7 +55,7 @@ Bytes block_bytes(const Model& model, const EngineSettings& engine, LayerRange r
   return static_cast<double>(group_layers) * engine.block_size * layer_kv_bytes(model, engine);
 }
 
-/// The peak of the start-up pass over max_num_batched_tokens: the largest of three moments, plus what stays.
+/// The largest of three moments, plus what stays.
 Bytes peak_activations(const Model& model, const EngineSettings& engine, LayerRange range) {
   const Shard shard = shard_model(model, engine);
   const Bytes value = bytes_per_value(engine.dtype);
@@ -94,125 +80,6 @@ Bytes peak_activations(const Model& model, const EngineSettings& engine, LayerRa
     lasting += rows * (std::max(2 * width, model.hidden) + std::max(width, model.hidden)) * value;
   }
   return lasting + std::max({forward, sampling, compiling});
-}
-
-Bytes non_torch_bytes(const Model& model, const Device& device, const EngineSettings& engine) {
-  const int ranks = engine.tensor_parallel_size * (model.is_moe() ? engine.data_parallel_size : 1);
-  if (ranks == 1)
-    return kLoadedKernels;
-  return kLoadedKernels + (device.nvlink_bandwidth > 0 ? kNvlinkBuffers : kPcieBuffers) +
-         kBuffersPerDoubling * std::log2(ranks / 2.0);
-}
-
-/// A plan that does not fit has under two blocks: the null block and one to use.
-MemoryPlan size_pool(const Model& model, const Device& device, const EngineSettings& engine) {
-  // A pool whose size is given ignores gpu_memory_utilization, but must still fit on the GPU.
-  const bool size_given = engine.kv_cache_memory_bytes > 0 || engine.num_gpu_blocks_override > 0;
-  MemoryPlan tightest;
-  double fewest_blocks = kNever;
-  double least_spare_blocks = kNever;
-  Bytes fullest = 0;
-  for (const LayerRange range : pipeline_stages(model.layers, engine.pipeline_parallel_size)) {
-    MemoryPlan plan{.budget = device.memory * (size_given ? 1 : engine.gpu_memory_utilization),
-                    .weights = weight_bytes(model, engine, range),
-                    .activations = peak_activations(model, engine, range),
-                    .non_torch = non_torch_bytes(model, device, engine),
-                    .groups = kv_groups(model, engine)};
-    const Bytes block = block_bytes(model, engine, range, plan.groups);
-    const Bytes left = plan.budget - plan.weights - plan.activations - plan.non_torch;
-    plan.kv_room = size_given ? engine.kv_cache_memory_bytes : left;
-    if (engine.num_gpu_blocks_override > 0)
-      plan.kv_room = static_cast<double>(engine.num_gpu_blocks_override) * block;
-    fewest_blocks = std::min(fewest_blocks, plan.kv_room > left ? 0 : std::floor(plan.kv_room / block));
-    fullest = std::max(fullest, range.count * layer_kv_bytes(model, engine));
-    if (const double spare = (size_given ? left - plan.kv_room : left) / block; spare < least_spare_blocks) {
-      least_spare_blocks = spare;
-      tightest = plan;
-    }
-  }
-  tightest.kv_bytes_per_token = fullest;
-  tightest.kv_blocks = static_cast<std::int64_t>(std::clamp(fewest_blocks, 0.0, kMostBlocks));
-  tightest.kv_tokens = tightest.kv_blocks / (tightest.groups.full + tightest.groups.windowed) * engine.block_size;
-  return tightest;
-}
-
-bool fits(const MemoryPlan& plan) {
-  return plan.kv_blocks > plan.groups.full + plan.groups.windowed;
-}
-
-/// The smallest changes that would fit, each on its own, leaving at least a tenth of the budget for the KV cache.
-std::vector<std::string> remedies(const Model& model, const Device& device, const EngineSettings& engine) {
-  constexpr double kUsefulShare = 0.1;
-  constexpr double kHighUtilization = 0.95;
-  const auto works = [&](const EngineSettings& other) {
-    if (!sharding_fault(model, other).empty())
-      return false;
-    const MemoryPlan plan = size_pool(model, device, other);
-    const bool size_given = other.kv_cache_memory_bytes > 0 || other.num_gpu_blocks_override > 0;
-    return fits(plan) && (size_given || plan.kv_room >= kUsefulShare * plan.budget);
-  };
-  std::vector<std::string> found;
-  for (EngineSettings other = engine; other.gpus() <= kMostGpusSuggested;) {
-    EngineSettings wider = other;
-    wider.tensor_parallel_size *= 2;
-    if (wider.tensor_parallel_size <= kWidestTensorSuggested && sharding_fault(model, wider).empty())
-      other = wider;
-    else
-      ++other.pipeline_parallel_size;
-    if (!works(other))
-      continue;
-    found.push_back(fmt::format("tensor_parallel_size {}", other.tensor_parallel_size));
-    if (other.pipeline_parallel_size > 1)
-      found.back() += fmt::format(" with pipeline_parallel_size {}", other.pipeline_parallel_size);
-    break;
-  }
-  for (const Precision weights : {Precision::kFp8, Precision::kInt4}) {
-    EngineSettings other = engine;
-    other.weights = weights;
-    if (bytes_per_value(weights) >= bytes_per_value(engine.weights) || !works(other))
-      continue;
-    found.push_back(fmt::format("quantization {}", precision_name(weights)));
-    break;
-  }
-  EngineSettings fuller = engine;
-  fuller.gpu_memory_utilization = kHighUtilization;
-  if (fits(size_pool(model, device, fuller)))
-    found.push_back(fmt::format("gpu_memory_utilization {}", kHighUtilization));
-  return found;
-}
-
-std::string shortfall(const Model& model, const Device& device, const EngineSettings& engine, const MemoryPlan& plan) {
-  const auto gib = [](Bytes bytes) { return fmt::format("{:.2f} GiB", bytes / kGiB); };
-  const Bytes left = plan.budget - plan.weights - plan.activations - plan.non_torch;
-  const std::string_view given = engine.num_gpu_blocks_override > 0 ? "num_gpu_blocks_override"
-                                 : engine.kv_cache_memory_bytes > 0 ? "kv_cache_memory_bytes"
-                                                                    : "";
-  if (!given.empty() && plan.kv_room <= left)
-    return fmt::format("{} gives {} KV blocks, and at least {} are needed: one is reserved", given, plan.kv_blocks,
-                       plan.groups.full + plan.groups.windowed + 1);
-  const std::string budget = given.empty() ? fmt::format("{} x gpu_memory_utilization {} = {}", gib(device.memory),
-                                                         engine.gpu_memory_utilization, gib(plan.budget))
-                                           : gib(plan.budget);
-  const std::vector<std::string> ways = remedies(model, device, engine);
-  return fmt::format(
-      "{} does not fit in the memory of {} at tensor_parallel_size {} and pipeline_parallel_size {}. Per GPU: {}, less "
-      "{} of weights, {} of activations and {} outside PyTorch, leaves {} for the KV cache{}. {}",
-      model.name, device.id, engine.tensor_parallel_size, engine.pipeline_parallel_size, budget, gib(plan.weights),
-      gib(plan.activations), gib(plan.non_torch), gib(left),
-      given.empty() ? "" : fmt::format(", but {} asks for {}", given, gib(plan.kv_room)),
-      ways.empty() ? "It needs a GPU with more memory, or a smaller max_num_batched_tokens or max_num_seqs"
-                   : "It would fit with " + join(ways, ", or with "));
-}
-
-}  // namespace
-
-MemoryPlan plan_memory(const Model& model, const Device& device, const EngineSettings& engine) {
-  if (const std::string fault = sharding_fault(model, engine); !fault.empty())
-    throw InputError(fault);
-  const MemoryPlan plan = size_pool(model, device, engine);
-  if (!fits(plan))
-    throw InputError(shortfall(model, device, engine, plan));
-  return plan;
 }
 
 Bytes kv_bytes_per_token(const Model& model, const EngineSettings& engine, int stage) {

@@ -1,4 +1,4 @@
-// GPU memory as vLLM divides it.
+// What a model needs of GPU memory beside its weights: its cache and its activations.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +7,8 @@
 
 namespace kernelsight {
 
-struct Device;
 struct EngineSettings;
+struct LayerRange;
 struct Model;
 
 /// The layers that share a block table. All groups draw on one pool of blocks.
@@ -31,8 +31,13 @@ struct MemoryPlan {
   KvGroups groups;
 };
 
-/// Throws InputError if the model cannot be sharded so, or does not fit: then with the arithmetic and what would.
-MemoryPlan plan_memory(const Model& model, const Device& device, const EngineSettings& engine);
+KvGroups kv_groups(const Model& model, const EngineSettings& engine);
+
+/// One block, on one GPU of the stage that holds these layers.
+Bytes block_bytes(const Model& model, const EngineSettings& engine, LayerRange range, const KvGroups& groups);
+
+/// The peak of a pass over max_num_batched_tokens, on such a GPU.
+Bytes peak_activations(const Model& model, const EngineSettings& engine, LayerRange range);
 
 /// The KV bytes of one token on one GPU of the given pipeline stage.
 Bytes kv_bytes_per_token(const Model& model, const EngineSettings& engine, int stage);

@@ -1,0 +1,31 @@
+format_version: 1
+id: simulated
+simulated: true
+deployment: deployment.yaml
+device: h100-sxm
+gpus: 2
+replicas: 1
+model: meta-llama/Llama-3.1-8B
+engine: vllm
+engine_version: "0.19.0"
+engine_args:
+  tensor_parallel_size: 2
+  pipeline_parallel_size: 1
+  data_parallel_size: 1
+  enable_expert_parallel: false
+  max_num_seqs: 1024
+  max_num_batched_tokens: 8192
+  max_model_len: 4096
+  gpu_memory_utilization: 0.9
+  block_size: 16
+  enable_prefix_caching: true
+  enable_chunked_prefill: true
+  async_scheduling: true
+  enforce_eager: false
+kv_blocks: 61241
+measured_at: client
+requests: 8
+load:
+  kind: open-loop
+  rate_rps: 40
+  output_length: forced

@@ -21,22 +21,22 @@ namespace {
 using Table = std::vector<std::vector<std::string>>;
 
 constexpr std::array kOperationNames = {"all_reduce", "all_gather", "reduce_scatter", "all_to_all", "send_recv"};
-constexpr std::array kRankGroupNames = {"TP", "DP", "EP"};
+constexpr std::array kRankGroupNames = {"TP", "DP", "EP", "DCP"};
 
 void add_stage(const StepTraffic& traffic, const IdleStep& idle, int stage, Explanation& out) {
-  Seconds collectives = 0;
+  const StageCost& cost = out.step.cost.stages[stage];
+  Segments segments{cost.compute, cost.cover};
   for (std::size_t index = 0; index < traffic.stages[stage].size(); ++index) {
     const CollectiveCall& call = traffic.stages[stage][index];
     const IdleCall& priced = idle.stages[stage][index];
     out.transfers.push_back({fmt::format("{} ({})", kOperationNames.at(static_cast<std::size_t>(call.op)),
                                          kRankGroupNames.at(static_cast<std::size_t>(call.group))),
                              stage, call.bytes, call.count, call.count * priced.time, priced.algorithm, priced.basis});
-    collectives += out.transfers.back().time;
+    (call.overlapped ? segments.overlapped : segments.serial) += out.transfers.back().time;
   }
-  const StageCost& cost = out.step.cost.stages[stage];
-  const Seconds gpu = cost.compute + collectives;
+  const Seconds gpu = segments.gpu_time();
   out.compute += cost.compute;
-  out.communication += collectives;
+  out.communication += segments.exposed();
   out.host += cost.host.step_time(gpu) - gpu;
   if (stage >= std::ssize(idle.handovers))
     return;

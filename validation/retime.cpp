@@ -20,7 +20,8 @@ class StretchedClock {
     StepCost cost;
     const auto time = [&](StepPricer& pricer, const StepSpan& span) {
       pricer.price(span.ranks, cost);
-      return cost.stages.front().host.step_time(cost.stages.front().compute + span.communication);
+      const StageCost& stage = cost.stages.front();
+      return stage.host.step_time(Segments{.compute = stage.compute, .serial = span.communication}.gpu_time());
     };
     for (const StepSpan& span : spans) {
       gained_.push_back(gained_.back() + (span.end - span.start) * (time(after, span) / time(before, span) - 1));

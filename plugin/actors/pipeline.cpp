@@ -84,7 +84,11 @@ void Pipeline::clear() {
 }
 
 Phase Pipeline::make_phase(const StepCost& cost, int stage, bool is_handover) const {
-  return {stage, is_handover, is_handover ? kHandOff : cost.stages[stage].compute / speeds_[stage], cost.traffic};
+  if (is_handover) {
+    return {stage, true, kHandOff, cost.traffic};
+  }
+  const StageCost& own = cost.stages[stage];
+  return {stage, false, own.compute / speeds_[stage], cost.traffic, own.cover / speeds_[stage]};
 }
 
 // A batch holds its stage until it has been handed over, and a handover waits for the next stage to be free.
@@ -116,9 +120,9 @@ void Pipeline::start_phase(Flight& flight, Seconds now) {
   }
   flight.phase = make_phase(flight.cost, flight.phase.stage, flight.phase.is_handover);
   flight.began = now;
-  flight.idle = network_.idle_time(flight.phase);
+  flight.idle = network_.idle_segments(flight.phase);
   if (claimed_) {
-    plan(flight, State::kQuiet, flight.phase.compute + flight.idle);
+    plan(flight, State::kQuiet, flight.idle.gpu_time());
   } else {
     flight.state = State::kUnsent;
     ++unsent_;
@@ -131,11 +135,11 @@ void Pipeline::plan(Flight& flight, State state, Seconds gpu) const {
   flight.ends = flight.began + duration(flight.cost, flight.phase, gpu);
 }
 
-void Pipeline::count_phase(const StepCost& cost, const Phase& phase, Seconds idle, Seconds gpu) {
+void Pipeline::count_phase(const StepCost& cost, const Phase& phase, const Segments& idle, Seconds gpu) {
   ReplicaResult& totals = meter_.totals;
   (phase.is_handover ? totals.communication : totals.compute) += phase.compute;
-  totals.communication += idle;
-  totals.contention += std::max(0.0, gpu - (phase.compute + idle));
+  totals.communication += idle.exposed();
+  totals.contention += std::max(0.0, gpu - idle.gpu_time());
   totals.host += duration(cost, phase, gpu) - gpu;
 }
 
@@ -151,7 +155,9 @@ void Pipeline::end_phase(Flight& flight) {
                          .end = flight.ends,
                          .compute = phase.compute,
                          .communication = flight.gpu - phase.compute,
-                         .ranks = flight.ranks});
+                         .ranks = flight.ranks,
+                         .hidden = flight.idle.hidden(),
+                         .drafting = flight.cost.stages[phase.stage].drafting / speeds_[phase.stage]});
   }
   flight.ends = kNever;
   flight.state = phase.stage + 1 == stages_ ? State::kDone : State::kBetweenPhases;
@@ -173,7 +179,7 @@ Seconds Pipeline::quiet_end(int ahead, Seconds start) {
   pricer_.price(ahead_, ahead_cost_);
   for (int i = 0; i < 2 * stages_ - 1; ++i) {
     const Phase phase = make_phase(ahead_cost_, i / 2, i % 2 == 1);
-    start += duration(ahead_cost_, phase, phase.compute + network_.idle_time(phase));
+    start += duration(ahead_cost_, phase, network_.idle_segments(phase).gpu_time());
   }
   return start;
 }
@@ -182,8 +188,8 @@ void Pipeline::count_quiet_step() {
   meter_.count_step(ahead_cost_);
   for (int i = 0; i < 2 * stages_ - 1; ++i) {
     const Phase phase = make_phase(ahead_cost_, i / 2, i % 2 == 1);
-    const Seconds idle = network_.idle_time(phase);
-    count_phase(ahead_cost_, phase, idle, phase.compute + idle);
+    const Segments idle = network_.idle_segments(phase);
+    count_phase(ahead_cost_, phase, idle, idle.gpu_time());
   }
 }
 
@@ -197,7 +203,9 @@ void Pipeline::skip(int steps, Seconds now) {
   if (steps > 1 && hooks_.on_stage_end) {
     StepSpan merged{.start = merged_from, .end = now, .ranks = oldest.ranks};
     merged.compute = oldest.cost.stages.back().compute;
-    merged.communication = oldest.idle;
+    merged.communication = oldest.idle.exposed();
+    merged.hidden = oldest.idle.hidden();
+    merged.drafting = oldest.cost.stages.back().drafting;
     for (BatchShape& shape : merged.ranks) {
       lengthen(shape, steps / 2);
     }
@@ -242,7 +250,7 @@ void Pipeline::claim_or_send(Seconds now) {
   while (Flight* flight = find_unsent()) {
     --unsent_;
     if (claimed_) {
-      plan(*flight, State::kQuiet, flight->phase.compute + flight->idle);
+      plan(*flight, State::kQuiet, flight->idle.gpu_time());
     } else {
       send(*flight);
     }
@@ -274,7 +282,8 @@ std::vector<Seconds> Pipeline::idle_stage_times(const BatchShape& batch) {
   for (int i = 0; i < 2 * stages_ - 1; ++i) {
     Phase phase = make_phase(cost, i / 2, i % 2 == 1);
     phase.compute *= phase.is_handover ? 1 : speeds_[phase.stage];
-    times[phase.stage] += duration(cost, phase, phase.compute + network_.idle_time(phase));
+    phase.cover *= speeds_[phase.stage];
+    times[phase.stage] += duration(cost, phase, network_.idle_segments(phase).gpu_time());
   }
   return times;
 }

@@ -1,7 +1,7 @@
 // An engine's batches on their way through its pipeline stages.
 //
 // A batch alternates between phases: a stage's work, then the handover to the next stage. A stage's phase lasts Eq. 4
-// of its GPU time. While the engine's links are claimed, that time is compute + idle communication and is known at
+// of its GPU time. While the engine's links are claimed, that time is that of its Segments and is known at
 // once; otherwise the phase runs on the network, and Eq. 4 is applied when its communication has ended.
 #pragma once
 
@@ -78,7 +78,7 @@ class Pipeline {
     State state = State::kDone;
     Phase phase;  // the current one, or the next
     Seconds began = 0;
-    Seconds idle = 0;  // the phase's communication time on an idle network
+    Segments idle;  // the phase on an idle network
     Seconds gpu = 0;
     Seconds ends = kNever;
   };
@@ -88,7 +88,7 @@ class Pipeline {
   void start_phase(Flight& flight, Seconds now);
   void plan(Flight& flight, State state, Seconds gpu) const;
   void end_phase(Flight& flight);
-  void count_phase(const StepCost& cost, const Phase& phase, Seconds idle, Seconds gpu);
+  void count_phase(const StepCost& cost, const Phase& phase, const Segments& idle, Seconds gpu);
   void send(Flight& flight);
   Flight* find_unsent();
 

@@ -34,7 +34,7 @@ void apply_predictor(const ReplicaActor::Setup& setup, std::span<const BatchShap
   }
   const double factor = predicted / built_in;
   for (StageCost& stage : cost.stages) {
-    stage.compute *= factor;
+    stage.scale_kernels(factor);
   }
   for (Seconds& time : cost.by_group) {
     time *= factor;

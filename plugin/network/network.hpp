@@ -28,6 +28,7 @@ struct Phase {
   bool is_handover = false;  // from `stage` to `stage + 1`
   Seconds compute = 0;       // spread between the collectives; before the transfer in a handover
   const StepTraffic* traffic = nullptr;
+  Seconds cover = 0;  // the part of `compute` that runs beside the overlapped collectives
 };
 
 /// The communication of one replica. A stage does one thing at a time: a handover holds both of its stages.
@@ -35,11 +36,11 @@ class ReplicaNetwork {
  public:
   virtual ~ReplicaNetwork() = default;
 
-  /// The phase's communication time on an idle network, without its compute. Called for every step, from any actor:
-  /// it is a look-up after the first time, and never calls SimGrid.
-  virtual Seconds idle_time(const Phase& phase) = 0;
+  /// The phase on an idle network. Called for every step, from any actor: it is a look-up after the first time, and
+  /// never calls SimGrid.
+  virtual Segments idle_segments(const Phase& phase) = 0;
 
-  /// Tries to reserve the replica's links. While they are reserved, every phase takes exactly compute + idle_time,
+  /// Tries to reserve the replica's links. While they are reserved, every phase takes exactly its idle time,
   /// and the replica need not call run() or keep up with the clock. If another flow, claim or fault touches one of
   /// them, the reservation ends and `on_lost` is called; that may be in SimGrid's kernel, and it only rings a Bell.
   virtual bool try_claim(std::function<void()> on_lost) = 0;

@@ -128,7 +128,8 @@ class PoolLinks::Prices {
   };
   struct Priced {
     const StepTraffic* traffic = nullptr;
-    Seconds time = 0;
+    Seconds serial = 0;
+    Seconds overlapped = 0;
     std::vector<std::pair<const Call*, double>> calls;  // with their counts
   };
 
@@ -147,7 +148,7 @@ class PoolLinks::Prices {
       priced = {phase.traffic};
       for (const CollectiveCall& call : calls_of(phase)) {
         priced.calls.emplace_back(&price(phase, call), call.count);
-        priced.time += priced.calls.back().first->time * call.count;
+        (call.overlapped ? priced.overlapped : priced.serial) += priced.calls.back().first->time * call.count;
       }
     }
     return priced;
@@ -241,7 +242,13 @@ class PoolLinks::Replica final : public ReplicaNetwork {
     siblings_->erase(place_);
   }
 
-  Seconds idle_time(const Phase& phase) override { return phase.traffic ? prices_->of(phase).time : 0; }
+  Segments idle_segments(const Phase& phase) override {
+    if (!phase.traffic) {
+      return {phase.compute};
+    }
+    const Prices::Priced& priced = prices_->of(phase);
+    return {phase.compute, phase.cover, priced.serial, priced.overlapped};
+  }
 
   bool try_claim(std::function<void()> on_lost) override {
     if (links_.empty() || transport_->fidelity() == Fidelity::kAnalytic || transport_->is_stopped()) {
@@ -312,7 +319,7 @@ class PoolLinks::Replica final : public ReplicaNetwork {
   /// Each kind of call as one flow on its slowest edge, at the end of its phase.
   void record_quiet(const Prices::Priced& priced, double times, Seconds from, Seconds to) {
     for (std::int64_t phase = 1; phase <= std::llround(times); ++phase) {
-      Seconds start = from + (to - from) * static_cast<double>(phase) / times - priced.time;
+      Seconds start = from + (to - from) * static_cast<double>(phase) / times - (priced.serial + priced.overlapped);
       for (const auto& [call, count] : priced.calls) {
         const CollectiveEdge& edge = call->slowest;
         const Seconds time = call->time * count;

@@ -99,6 +99,8 @@ struct StepSpan {
   Seconds compute = 0;
   Seconds communication = 0;  // contention included
   std::vector<BatchShape> ranks;
+  Seconds hidden = 0;    // further communication, beside the kernels
+  Seconds drafting = 0;  // of `compute`
 };
 
 struct RunResult {

@@ -30,7 +30,7 @@ KS_MEMBERS(ReplicaResult, pool, hosts, steps, preemptions, busy, compute, commun
            kernel_time, sample_interval, samples)
 KS_MEMBERS(ServiceResult, requests, replicas, capacity, itl, hit_tokens, kv_transfer_bytes)
 KS_MEMBERS(BatchShape, prefills, decodes, decode_tokens, context_sum, longest_context, local_context_sum)
-KS_MEMBERS(StepSpan, service, replica, stage, start, end, compute, communication, ranks)
+KS_MEMBERS(StepSpan, service, replica, stage, start, end, compute, communication, ranks, hidden, drafting)
 KS_MEMBERS(RunResult, services, network, timeline, waits, warnings)
 
 /// Passes every byte of `value` to `move`, which reads them if `value` is const and fills them if it is not.

@@ -53,6 +53,15 @@ std::vector<LayerRange> pipeline_stages(int layers, int stages) {
   return ranges;
 }
 
+bool uses_all_to_all(const EngineSettings& engine) {
+  const int gpus = engine.tensor_parallel_size * engine.data_parallel_size;
+  const bool whole_experts =
+      engine.enable_expert_parallel && (engine.experts.parallel_size == 0 || engine.experts.parallel_size == gpus);
+  // Only SGLang shares out the tokens of a lone TP group.
+  const bool own_tokens = engine.kind == EngineKind::kSglang ? gpus > 1 : engine.data_parallel_size > 1;
+  return engine.experts.exchange != Exchange::kGatherScatter && whole_experts && own_tokens;
+}
+
 std::string sharding_fault(const Model& model, const EngineSettings& engine) {
   if (engine.pipeline_parallel_size > model.layers)
     return fmt::format("pipeline_parallel_size {} exceeds the {} layers of {}", engine.pipeline_parallel_size,

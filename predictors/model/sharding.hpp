@@ -29,6 +29,9 @@ struct Shard {
   int expert_ep = 1;  // and the experts are dealt to this many GPUs
 };
 
+/// Whether tokens go only to the GPUs of their experts. Otherwise every GPU gets every token.
+bool uses_all_to_all(const EngineSettings& engine);
+
 /// Why vLLM cannot divide the model so; empty if it can.
 std::string sharding_fault(const Model& model, const EngineSettings& engine);
 

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <array>
+#include <compare>
 #include <cstdint>
 #include <vector>
 
+#include "predictors/model/engine_settings.hpp"
 #include "support/units.hpp"
 
 namespace kernelsight {
@@ -29,9 +31,30 @@ enum class CollectiveOp { kAllReduce, kAllGather, kReduceScatter, kAllToAll, kSe
 
 /// Who takes part, within one pipeline stage.
 enum class RankGroup {
-  kTensor,  // the TP ranks of one DP rank; every DP rank has such a group
-  kData,    // the ranks with one TP index across DP; every TP index has such a group
-  kExpert,  // all DP x TP ranks
+  kTensor,   // the TP ranks of one DP rank; every DP rank has such a group
+  kData,     // the ranks with one TP index across DP; every TP index has such a group
+  kExpert,   // all DP x TP ranks
+  kContext,  // the neighbouring TP ranks that share out one cache
+};
+
+enum class ExchangePhase { kNone, kDispatch, kCombine };
+
+/// The tokens' way to their experts, or back. Only an all-to-all has the fields after `method`.
+struct TokenExchange {
+  ExchangePhase phase = ExchangePhase::kNone;
+  Exchange method = Exchange::kGatherScatter;  // never kDeepEpAuto or kFastest
+  double tokens = 0;                           // of the rank that has most
+  double mean_tokens = 0;                      // over the ranks
+  double imbalance = 1;                        // what the busiest rank's experts receive, over the mean
+  int hidden = 0;
+  Bytes token_bytes = 0;   // of one copy, with its scales
+  bool quantizes = false;  // a combine in low precision
+  int top_k = 0;
+  int experts = 0;
+  int groups = 1;  // a token's experts lie in `groups_per_token` of these
+  int groups_per_token = 1;
+
+  auto operator<=>(const TokenExchange&) const = default;
 };
 
 struct CollectiveCall {
@@ -39,6 +62,9 @@ struct CollectiveCall {
   RankGroup group = RankGroup::kTensor;
   Bytes bytes = 0;  // as nccl-tests counts them: a rank's whole buffer
   int count = 0;
+  bool overlapped = false;  // it runs beside the stage's `cover`
+  bool drafts = false;      // it belongs to a drafter's pass
+  TokenExchange exchange{};
 };
 
 /// The communication of a step. The pricer keeps each distinct one, numbered from 0, so its cost can be kept too.
@@ -60,9 +86,32 @@ struct HostTerms {
   }
 };
 
+/// A stage's work on the GPU is three segments: kernels alone, collectives alone, and both at once.
+///
+///   t_gpu = (compute - cover) + serial + max(cover, overlapped)
+struct Segments {
+  Seconds compute = 0;     // all kernels
+  Seconds cover = 0;       // those that run beside the overlapped collectives
+  Seconds serial = 0;      // the collectives that kernels wait for
+  Seconds overlapped = 0;  // the others
+
+  Seconds hidden() const { return std::min(cover, overlapped); }
+  /// The communication that lengthens the stage.
+  Seconds exposed() const { return serial + (overlapped - hidden()); }
+  Seconds gpu_time() const { return compute + exposed(); }
+};
+
 struct StageCost {
   Seconds compute = 0;  // kernels, without communication
   HostTerms host;
+  Seconds cover = 0;     // the part of `compute` that overlapped collectives can hide under
+  Seconds drafting = 0;  // the part of `compute` in a drafter's passes
+
+  void scale_kernels(double factor) {
+    compute *= factor;
+    cover *= factor;
+    drafting *= factor;
+  }
 };
 
 /// The parts into which reports divide kernel time.

@@ -107,6 +107,8 @@ StepPlan plan_step(const CudaGraphs& graphs, std::span<const BatchShape> ranks) 
     plan.expert_tokens += tokens;
     plan.sequences = std::max(plan.sequences, batch.decodes + static_cast<int>(batch.prefills.size()));
     plan.logit_rows = std::max(plan.logit_rows, logit_rows(batch));
+    plan.decodes = std::max(plan.decodes, batch.decodes);
+    plan.has_prefills = plan.has_prefills || !batch.prefills.empty();
   }
   plan.padded_tokens = plan.tokens;
   if (plan.mode != GraphMode::kEager) {

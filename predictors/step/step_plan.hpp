@@ -25,12 +25,15 @@ class CudaGraphs {
 /// What the ranks of a step agree on.
 struct StepPlan {
   GraphMode mode = GraphMode::kFull;
-  int tokens = 0;         // of the busiest rank
-  int padded_tokens = 0;  // likewise
-  int fewest_tokens = 0;  // padded, of the idlest rank
-  int expert_tokens = 0;  // padded, of all ranks
-  int sequences = 0;      // the most of any rank
-  int logit_rows = 0;     // likewise
+  int tokens = 0;             // of the busiest rank
+  int padded_tokens = 0;      // likewise
+  int fewest_tokens = 0;      // padded, of the idlest rank
+  int expert_tokens = 0;      // padded, of all ranks
+  int sequences = 0;          // the most of any rank
+  int logit_rows = 0;         // likewise
+  int decodes = 0;            // likewise
+  bool has_prefills = false;  // on any rank
+  bool two_batches = false;   // the step runs as two halves, each of which exchanges under the other's kernels
 };
 
 StepPlan plan_step(const CudaGraphs& graphs, std::span<const BatchShape> ranks);

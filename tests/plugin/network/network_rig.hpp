@@ -58,7 +58,7 @@ class Rig {
     bool held = false;
     for (Seconds time = now(); std::ssize(ends) < steps; ends.push_back(time)) {
       const Phase phase{.compute = compute(static_cast<int>(ends.size())), .traffic = &traffic};
-      const Seconds idle_end = time + phase.compute + links->idle_time(phase);
+      const Seconds idle_end = time + links->idle_segments(phase).gpu_time();
       held = held || links->try_claim([&] {
         held = false;
         bell.ring();

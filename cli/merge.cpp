@@ -1,10 +1,8 @@
 // `merge`: the shards of a sweep as the table that one machine would have made.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <filesystem>
 
-#include "cli/planning/sweep_table.hpp"
+#include "cli/planning/studies.hpp"
 
 namespace kernelsight::cli {
 namespace {
@@ -24,43 +22,13 @@ std::vector<std::string> run_files_in(const std::string& folder) {
   return paths;
 }
 
-void require_every_run(const RunFile& runs) {
-  const SweepShape shape = read_sweep_header(runs.header);
-  std::vector<std::size_t> missing;
-  for (std::size_t point = 0; point < shape.space.size(); ++point) {
-    for (int seed = 0; seed < shape.seeds; ++seed) {
-      if (!runs.lines.contains(run_key(point, seed))) {
-        missing.push_back(point);
-        break;
-      }
-    }
-  }
-  if (!missing.empty()) {
-    throw InputError(
-        fmt::format("{} of the {} points are missing, the first being point {}: a shard is absent or unfinished",
-                    missing.size(), shape.space.size(), missing.front()));
-  }
-}
-
 int run_merge(const Arguments& arguments) {
-  RunFile merged;
-  std::string first_path;
+  std::vector<std::string> paths;
   for (const std::string& folder : arguments.all("DIR")) {
-    for (const std::string& path : run_files_in(folder)) {
-      RunFile shard = RunFile::read(path);
-      if (first_path.empty()) {
-        first_path = path;
-        merged.header = shard.header;
-      } else if (to_json(shard.header) != to_json(merged.header)) {
-        throw InputError({path}, fmt::format("this is not the sweep of {}: the deployment, its inputs, --seeds or the "
-                                             "release of KernelSight differs",
-                                             first_path));
-      }
-      merged.lines.merge(shard.lines);
-    }
+    const std::vector<std::string> found = run_files_in(folder);
+    paths.insert(paths.end(), found.begin(), found.end());
   }
-  require_every_run(merged);
-  deliver_sweep(merged, arguments);
+  deliver_sweep(merge_sweeps(paths), arguments);
   return 0;
 }
 

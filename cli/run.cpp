@@ -2,17 +2,10 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
-#include "cli/planning/prices.hpp"
-#include "cli/planning/trial.hpp"
+#include "cli/planning/studies.hpp"
 #include "cli/report/run_page.hpp"
 #include "cli/report/run_text.hpp"
-#include "plugin/deployment/deployment.hpp"
-#include "plugin/results/summary.hpp"
-#include "plugin/results/timeline.hpp"
-#include "plugin/results/writers.hpp"
-#include "plugin/runner/runner.hpp"
-#include "support/files.hpp"
-#include "support/progress.hpp"
+#include "plugin/studies/single_run.hpp"
 #include "support/text.hpp"
 
 namespace kernelsight::cli {
@@ -50,66 +43,30 @@ RunOptions read_options(const Arguments& arguments) {
   return options;
 }
 
-/// Returns the first seed's result, and leaves the summaries of the others in `summaries`.
-RunResult simulate_seeds(const Deployment& deployment, const RunOptions& options, std::vector<Value>& summaries) {
-  RunResult first;
-  Progress progress("seeds");
-  double done = 0;
-  const auto job = [&](std::size_t index) {
-    if (index == 0) {
-      return encode_result(simulate_here(deployment, options));
-    }
-    Deployment seeded = deployment;
-    seeded.seed += index;
-    return to_json(summary_value(summarize(seeded, simulate_here(seeded))), -1);
-  };
-  run_jobs(summaries.size(), job, [&](std::size_t index, const JobResult& ended) {
-    if (ended.status != 0) {
-      const std::string cause = fmt::format("with seed {}: {}", deployment.seed + index, ended.bytes);
-      if (ended.status == 2) {
-        throw InputError(cause);
-      }
-      throw SimulationError(cause);
-    }
-    if (index == 0) {
-      first = decode_result(ended.bytes);
-    } else {
-      summaries[index] = parse_json(ended.bytes, "summary");
-    }
-    progress.update(++done, static_cast<double>(summaries.size()));
-  });
-  return first;
-}
-
 int run(const Arguments& arguments) {
-  std::vector<Value> summaries(arguments.integer("--seeds", 1, 1, kMostSeeds));
+  ProgressLine progress;
+  const StudyOptions study = study_options(arguments, 1, progress);
   RunOptions options = read_options(arguments);
-  options.show_progress = summaries.size() == 1;
-  const Value document = load_deployment_document(arguments.text("FILE"), arguments.all("--set"));
-  const Deployment deployment = check_deployment(document);
-  read_prices(document);  // a run does not use them, but it is how a file gets checked
-  const RunResult result =
-      summaries.size() == 1 ? simulate(deployment, options) : simulate_seeds(deployment, options, summaries);
-  const Summary summary = summarize(deployment, result);
-  summaries.front() = summary_value(summary);
-  const Value answer = summaries.size() == 1 ? summaries.front() : mean_over_seeds(summaries);
+  options.show_progress = study.seeds == 1;
+  const studies::SingleRun done(load_deployment_document(arguments.text("FILE"), arguments.all("--set")), study,
+                                options);
+  progress.erase();
+  const Value& answer = done.over_seeds;
   Warnings warnings = warnings_in(answer);
 
   const std::string folder = arguments.text("--out");
   if (!folder.empty()) {
     OutputFiles files;
-    write_results(files, folder, deployment, result, answer);
-    files.append(folder + "/report.html", report::render(report::run_page(deployment, result, summary, answer)));
-    if (arguments.has("--timeline")) {
-      write_timeline(files, folder + "/timeline.json", deployment, result, options, warnings);
-    }
+    done.write(files, folder, warnings);
+    files.append(folder + "/report.html",
+                 report::render(report::run_page(done.deployment, done.result, done.summary, answer)));
     files.commit();
   }
   print_warnings(warnings);
   if (arguments.has("--json")) {
     print_json(answer);
   } else {
-    fmt::print("{}{}", report::run_text(deployment, summary, answer),
+    fmt::print("{}{}", report::run_text(done.deployment, done.summary, answer),
                folder.empty() ? "" : fmt::format("\nResults are in {}; open report.html there.\n", folder));
   }
   return 0;

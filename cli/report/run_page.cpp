@@ -7,9 +7,9 @@
 #include <numeric>
 
 #include "cli/report/run_text.hpp"
-#include "plugin/deployment/deployment.hpp"
 #include "plugin/results/latency.hpp"
 #include "plugin/results/time_series.hpp"
+#include "plugin/studies/single_run.hpp"
 #include "support/text.hpp"
 #include "support/time_units.hpp"
 
@@ -275,7 +275,7 @@ Tone tone_of(const Summary& summary, const Value& over_seeds) {
 
 Page run_page(const Deployment& deployment, const RunResult& result, const Summary& summary, const Value& over_seeds) {
   Page page{.command = "run",
-            .subject = run_subject(deployment),
+            .subject = studies::run_subject(deployment),
             .headline = run_headline(summary, over_seeds),
             .detail = summary.bottleneck.sentence,
             .tone = tone_of(summary, over_seeds),

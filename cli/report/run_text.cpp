@@ -5,31 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plugin/deployment/deployment.hpp"
 #include "plugin/results/latency.hpp"
-#include "predictors/model/model.hpp"
+#include "plugin/studies/single_run.hpp"
+#include "support/figures.hpp"
 #include "support/text.hpp"
 
 namespace kernelsight::cli::report {
 namespace {
 
-constexpr std::size_t kMostServicesNamed = 3;
 constexpr double kLeastShareShown = 0.005;
-
-std::string pool_description(const Pool& pool) {
-  const EngineSettings& engine = pool.engine;
-  std::string layout = fmt::format("TP{}", engine.tensor_parallel_size);
-  if (engine.pipeline_parallel_size > 1) {
-    layout += fmt::format(" x PP{}", engine.pipeline_parallel_size);
-  }
-  if (engine.data_parallel_size > 1) {
-    layout += fmt::format(" x DP{}", engine.data_parallel_size);
-  }
-  const char* role = pool.role == PoolRole::kPrefill ? "prefill " : pool.role == PoolRole::kDecode ? "decode " : "";
-  return fmt::format("{} x {} ({} {}replica{} of {}{})", with_commas(std::int64_t{pool.replicas} * engine.gpus()),
-                     pool.device.id, with_commas(pool.replicas), role, pool.replicas == 1 ? "" : "s", layout,
-                     engine.enable_expert_parallel ? " with EP" : "");
-}
 
 std::string verdict_sentence(const Summary& summary) {
   if (summary.completed == 0) {
@@ -143,10 +127,7 @@ std::string format_share(double share) {
 }
 
 std::string format_figure(double value) {
-  if (!std::isfinite(value)) {
-    return "n/a";
-  }
-  return std::abs(value) >= 99.95 ? with_commas(std::llround(value)) : fmt::format("{:.3g}", value);
+  return std::isfinite(value) ? number_text(value) : "n/a";
 }
 
 std::string format_time(double seconds) {
@@ -154,25 +135,7 @@ std::string format_time(double seconds) {
 }
 
 std::string check_name(const SloCheck& check) {
-  const auto* metric = std::find_if(kLatencyMetrics.begin(), kLatencyMetrics.end(),
-                                    [&](const LatencyMetric& one) { return check.metric == one.name; });
-  return fmt::format("p{:g} {}{}", check.percentile, metric->label, check.scope.empty() ? "" : " of " + check.scope);
-}
-
-std::string run_subject(const Deployment& deployment) {
-  if (deployment.services.size() > kMostServicesNamed) {
-    return fmt::format("{} services on {} GPUs", deployment.services.size(), with_commas(deployment.gpus()));
-  }
-  std::vector<std::string> services;
-  for (const Service& service : deployment.services) {
-    std::vector<std::string> pools;
-    for (const Pool& pool : service.pools) {
-      pools.push_back(pool_description(pool));
-    }
-    services.push_back(fmt::format("{}{} on {}", deployment.services.size() > 1 ? service.name + ": " : "",
-                                   service.model->name, join(pools, " and ")));
-  }
-  return join(services, "; ");
+  return percentile_name(check.percentile, check.metric, check.scope);
 }
 
 std::string run_headline(const Summary& summary, const Value& over_seeds) {
@@ -330,7 +293,7 @@ Table seed_table(const Value& over_seeds) {
 
 std::string run_text(const Deployment& deployment, const Summary& summary, const Value& over_seeds) {
   const auto block = [](const Table& table) { return table.rows.size() > 1 ? "\n" + format_columns(table.rows) : ""; };
-  return fmt::format("{}{}\n\n{}\n{}\n", run_subject(deployment),
+  return fmt::format("{}{}\n\n{}\n{}\n", studies::run_subject(deployment),
                      over_seeds.find("seeds") != nullptr ? fmt::format(", seed {}", deployment.seed) : "",
                      run_headline(summary, over_seeds), summary.bottleneck.sentence) +
          block(latency_table(summary)) + block(slo_table(summary)) + "\n" + facts(summary) +

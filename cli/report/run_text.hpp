@@ -23,8 +23,6 @@ std::string format_time(double seconds);
 
 /// Such as "p99 TTFT", with the service or class if there are several.
 std::string check_name(const SloCheck& check);
-/// The models and their hardware.
-std::string run_subject(const Deployment& deployment);
 std::string run_headline(const Summary& summary, const Value& over_seeds);
 std::string load_sentence(const Summary& summary);
 std::string slowdown_phrase(const Summary& summary);  // follows "steps take"

@@ -91,6 +91,13 @@ double cgroup_cores() {
 
 }  // namespace
 
+void throw_failure(const JobResult& failed) {
+  if (failed.status == kBadInput) {
+    throw InputError(failed.bytes);
+  }
+  throw SimulationError(failed.bytes);
+}
+
 std::size_t job_slots() {
   if (const char* given = std::getenv("KERNELSIGHT_JOBS"); given != nullptr && *given != '\0') {
     const double jobs = parse_number(given).value_or(0);
@@ -114,11 +121,8 @@ RunResult simulate(const Deployment& deployment, const RunOptions& options) {
   };
   Child child(body, options.show_progress && isatty(STDERR_FILENO) == 1);
   const int status = receive<int>(child);
-  if (status == kBadInput) {
-    throw InputError(receive_text(child));
-  }
   if (status != kDone) {
-    throw SimulationError(receive_text(child));
+    throw_failure({status, receive_text(child)});
   }
   RunResult result = read_result([&](void* bytes, std::size_t size) { receive(child, bytes, size); });
   child.finish();

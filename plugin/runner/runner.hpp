@@ -22,6 +22,12 @@ struct JobResult {
   std::string bytes;  // what the job returned, or its error message
 };
 
+/// Throws the error of a failed job as the kind that it was.
+[[noreturn]] void throw_failure(const JobResult& failed);
+
+/// Throws if this process has, or has had, an Engine, whose state every child would inherit.
+void require_no_engine();
+
 /// The cores that this process may use, or KERNELSIGHT_JOBS if the environment sets it.
 std::size_t job_slots();
 

@@ -10,6 +10,14 @@
 
 namespace kernelsight {
 
+void require_no_engine() {
+  if (simgrid::s4u::Engine::has_instance() || simgrid::s4u::Engine::get_clock() > 0) {
+    throw SimulationError(
+        "a study cannot start in a process that has, or has had, a SimGrid Engine: ask it before you make the Engine, "
+        "or in another process");
+  }
+}
+
 RunResult simulate_here(const Deployment& deployment, const RunOptions& options) {
   std::string name = "kernelsight";
   std::string quiet = "--log=root.threshold:critical";

@@ -7,3 +7,4 @@
 #include <kernelsight/plugin_host.hpp>
 #include <kernelsight/router.hpp>
 #include <kernelsight/simulation.hpp>
+#include <kernelsight/studies.hpp>

@@ -1,4 +1,4 @@
-#include "cli/planning/load_search.hpp"
+#include "plugin/studies/load_search.hpp"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,10 @@
 #include <array>
 #include <cmath>
 
+#include "plugin/runner/runner.hpp"
 #include "plugin/workload/workload_spec.hpp"
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 namespace {
 
 /// The first points of the curve, as shares of the estimated full-batch capacity.
@@ -65,7 +66,7 @@ class LoadSearch {
     Trials trials;
     trials.add(log_.runs().record(probe.key));
     if (!trials.error().empty()) {
-      throw_failure(trials.bad_input(), trials.error());
+      throw_failure({trials.status(), trials.error()});
     }
     const double estimate = dial_.base_rate / trials.mean("load");
     return std::isfinite(estimate) && estimate > 0 ? estimate : dial_.base_rate;
@@ -147,4 +148,4 @@ LoadCurve search_load(const LoadDial& dial, int seeds, RunLog& log) {
   return LoadSearch(dial, seeds, log).run();
 }
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

@@ -5,17 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "cli/command.hpp"
 #include "plugin/results/summary.hpp"
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 
-inline constexpr int kMostSeeds = 1000;
 inline constexpr int kConfirmationSeeds = 5;  // the default of `plan` and `capacity`
-
-/// The document that a searching command was given. Refuses one that reads standard input, which a search would
-/// have to read many times.
-Value load_search_document(const Arguments& arguments);
 
 /// The job of a search: simulates in this process, under the document's seed plus `seed_offset`, with kernels and the
 /// host `slowdown` times slower. The record's `figures` are a flat map: the top level of the summary, and more.
@@ -32,7 +26,7 @@ class Trials {
   int count() const { return static_cast<int>(figures_.size()); }
   bool passed() const { return error_.empty() && slo_.met() && !queue_growing_; }
   const std::string& error() const { return error_; }  // of the first run that failed
-  bool bad_input() const { return bad_input_; }
+  int status() const { return status_; }               // of that run, as in JobResult
   bool queue_growing() const { return queue_growing_; }
   const SloVerdict& slo() const { return slo_; }  // each check at its worst seed
   const Warnings& warnings() const { return warnings_; }
@@ -54,13 +48,12 @@ class Trials {
   SloVerdict slo_;
   bool queue_growing_ = false;
   std::string error_;
-  bool bad_input_ = false;
+  int status_ = 0;
   Warnings warnings_;
   Bottleneck bottleneck_;
   std::string basis_;
 };
 
-/// Throws the error of a failed run as the kind that it was.
-[[noreturn]] void throw_failure(bool bad_input, const std::string& message);
+std::string check_name(const SloCheck& check);
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

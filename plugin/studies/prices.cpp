@@ -1,4 +1,4 @@
-#include "cli/planning/prices.hpp"
+#include "plugin/studies/prices.hpp"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 #include "support/resources.hpp"
 #include "support/text.hpp"
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 namespace {
 
 constexpr double kMostPrice = 1e9;
@@ -150,4 +150,4 @@ double estimate_power(const std::vector<Service>& services, const Summary& summa
   return watts;
 }
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

@@ -10,7 +10,7 @@ namespace kernelsight {
 struct Service;
 }
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 
 struct Bounds {
   std::vector<int> least_replicas;  // by pool
@@ -23,4 +23,4 @@ Bounds bound_service(const Service& service, std::uint64_t seed);
 /// The relative error of the kernel predictor, weighted by time over a prefill and a decode step of typical size.
 double error_band(const Service& service, double input_tokens, double output_tokens);
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

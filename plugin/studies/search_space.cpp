@@ -1,4 +1,4 @@
-#include "cli/planning/search_space.hpp"
+#include "plugin/studies/search_space.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 
 #include "support/text.hpp"
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 namespace {
 
 /// In a variant, a map under one of these adds to the file's own instead of replacing it.
@@ -178,4 +178,4 @@ std::string label_text(const Value& label) {
   return label.is_null() || label.is_list() || label.is_map() ? to_json(label, -1) : label.text();
 }
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

@@ -1,18 +1,18 @@
-#include "cli/planning/design.hpp"
+#include "plugin/studies/design.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
-#include "cli/planning/bounds.hpp"
 #include "plugin/deployment/deployment.hpp"
 #include "plugin/deployment/network_spec.hpp"
 #include "plugin/deployment/vllm_command.hpp"
+#include "plugin/studies/bounds.hpp"
 #include "predictors/model/model.hpp"
 #include "support/text.hpp"
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 namespace {
 
 constexpr int kMostPlannedGpus = 16384;
@@ -268,4 +268,4 @@ SearchSpace default_space(const Value& document) {
   return space;
 }
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

@@ -1,4 +1,4 @@
-#include "cli/planning/run_log.hpp"
+#include "plugin/studies/run_log.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -12,7 +12,7 @@
 #include "support/random.hpp"
 #include "support/resources.hpp"
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 
 RunFile RunFile::read(const std::string& path) {
   RunFile file;
@@ -48,8 +48,15 @@ std::string RunFile::text() const {
   return all;
 }
 
-RunLog::RunLog(Value header, const std::string& label)
-    : runs_{std::move(header.set("format_version", kFormatVersion))}, progress_(std::make_unique<Progress>(label)) {}
+RunLog::RunLog(Value header, std::string stage, const StudyOptions& options)
+    : runs_{std::move(header.set("format_version", kFormatVersion))}, stage_(std::move(stage)), options_(options) {
+  adopt(options.earlier_runs);
+  if (!options.journal.empty()) {
+    adopt(options.journal);
+    write_file(options.journal, runs_.text());
+    journal_.open(options.journal, std::ios::app);
+  }
+}
 
 void RunLog::adopt(const std::string& path) {
   if (access(path.c_str(), F_OK) != 0) {
@@ -65,25 +72,8 @@ void RunLog::adopt(const std::string& path) {
       runs_.lines[key] = line;
     }
   }
-  if (runs_.lines.size() > before) {
-    fmt::print(stderr, "resuming: {} runs are already in {}\n", runs_.lines.size() - before, path);
-  }
-}
-
-void RunLog::keep_in(const std::string& path) {
-  adopt(path);
-  write_file(path, runs_.text());
-  path_ = path;
-  file_ = {std::fopen(path.c_str(), "ae"), std::fclose};
-  if (!file_) {
-    throw SimulationError(fmt::format("cannot write {}: {}", path, std::strerror(errno)));
-  }
-}
-
-void RunLog::discard_file() {
-  if (file_) {
-    file_.reset();
-    std::remove(path_.c_str());
+  if (runs_.lines.size() > before && options_.on_resume) {
+    options_.on_resume(runs_.lines.size() - before, path);
   }
 }
 
@@ -100,14 +90,14 @@ void RunLog::run(const std::vector<Job>& jobs, const std::function<double(double
       [&](std::size_t i, const JobResult& result) {
         add(missing[i]->key, result.status == 0 ? parse_json(result.bytes, "a run")
                                                 : Value::map().set("status", result.status).set("error", result.bytes));
-        progress_->update(share_done(static_cast<double>(++ended) / static_cast<double>(jobs.size())), 1);
+        options_.on_progress(stage_, share_done(static_cast<double>(++ended) / static_cast<double>(jobs.size())));
       });
 }
 
 void RunLog::add(const std::string& key, Value record) {
   const std::string& line = runs_.lines[key] = to_json(record.set("run", key), -1);
-  if (file_ && (std::fprintf(file_.get(), "%s\n", line.c_str()) < 0 || std::fflush(file_.get()) != 0)) {
-    throw SimulationError(fmt::format("cannot write {}: {}", path_, std::strerror(errno)));
+  if (!options_.journal.empty() && !(journal_ << line << '\n' << std::flush)) {
+    throw SimulationError(fmt::format("cannot write {}: {}", options_.journal, std::strerror(errno)));
   }
 }
 
@@ -121,4 +111,4 @@ std::string fingerprint(const Value& document, const std::string& input_hashes) 
   return fmt::format("{:016x}", hash);
 }
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

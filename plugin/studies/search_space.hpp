@@ -7,7 +7,7 @@
 
 #include "support/value.hpp"
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 
 /// One value of an axis: what tables call it, and the dotted keys that it sets.
 struct Choice {
@@ -40,4 +40,4 @@ SearchSpace read_search(const Value& search, std::size_t most_points);
 /// A scalar as written; anything else as JSON on one line.
 std::string label_text(const Value& label);
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

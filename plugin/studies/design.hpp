@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "cli/planning/prices.hpp"
-#include "cli/planning/search_space.hpp"
-#include "cli/planning/sizing.hpp"
-#include "cli/planning/trial.hpp"
+#include "plugin/studies/prices.hpp"
+#include "plugin/studies/search_space.hpp"
+#include "plugin/studies/sizing.hpp"
+#include "plugin/studies/trial.hpp"
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 
 struct Design {
   std::string key;  // in the run log
@@ -46,4 +46,4 @@ Design prepare_design(const Value& document, const SearchSpace& space, std::size
 /// The space that `plan` searches when the file has no `search`.
 SearchSpace default_space(const Value& document);
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

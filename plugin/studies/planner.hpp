@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "cli/planning/design.hpp"
-#include "cli/planning/run_log.hpp"
+#include "plugin/studies/design.hpp"
+#include "plugin/studies/run_log.hpp"
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 
 /// A loser is sized only while it costs at most this many times the best so far.
 inline constexpr double kRunnerUpSpan = 2;
@@ -49,4 +49,4 @@ struct Plan {
 /// The plan points into `designs`.
 Plan make_plan(std::vector<Design>& designs, const PlanOptions& options, RunLog& log);
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

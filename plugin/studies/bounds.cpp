@@ -1,4 +1,4 @@
-#include "cli/planning/bounds.hpp"
+#include "plugin/studies/bounds.hpp"
 
 #include <fmt/core.h>
 
@@ -11,7 +11,7 @@
 #include "predictors/model/model.hpp"
 #include "predictors/step/step_pricer.hpp"
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 namespace {
 
 constexpr std::size_t kMostSampledRequests = 2'000'000;
@@ -145,4 +145,4 @@ double error_band(const Service& service, double input_tokens, double output_tok
   return widest;
 }
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

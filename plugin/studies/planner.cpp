@@ -1,4 +1,4 @@
-#include "cli/planning/planner.hpp"
+#include "plugin/studies/planner.hpp"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 #include <span>
 #include <tuple>
 
-#include "cli/planning/bounds.hpp"
+#include "plugin/studies/bounds.hpp"
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 namespace {
 
 /// The first rounds take few designs, so that a price to beat exists before the dear ones start.
@@ -293,4 +293,4 @@ Plan make_plan(std::vector<Design>& designs, const PlanOptions& options, RunLog&
   return plan;
 }
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

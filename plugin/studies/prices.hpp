@@ -14,7 +14,7 @@ struct HardwareInUse;
 struct Summary;
 }  // namespace kernelsight
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 
 /// For an hour. What is absent takes the default of platforms/prices.yaml.
 struct Prices {
@@ -44,4 +44,4 @@ double total_cost(const std::vector<CostLine>& lines);
 /// otherwise. NaN if a device's limit is unknown.
 double estimate_power(const std::vector<Service>& services, const Summary& summary);
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

@@ -4,11 +4,11 @@
 #include <map>
 #include <string>
 
-#include "cli/planning/run_log.hpp"
-#include "cli/planning/trial.hpp"
 #include "plugin/deployment/deployment.hpp"
+#include "plugin/studies/run_log.hpp"
+#include "plugin/studies/trial.hpp"
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 
 /// A deployment whose load can be set. Several services keep the proportions of their rates.
 struct LoadDial {
@@ -30,4 +30,4 @@ struct LoadCurve {
 
 LoadCurve search_load(const LoadDial& dial, int seeds, RunLog& log);
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

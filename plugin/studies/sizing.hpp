@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 
 using ReplicaCounts = std::vector<int>;  // replicas, by pool
 
@@ -38,4 +38,4 @@ struct SizingProblem {
   ReplicaCounts furthest(const ReplicaCounts& from, const ReplicaCounts& to, double budget) const;
 };
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

@@ -4,11 +4,10 @@
 #include <cstddef>
 #include <string>
 
-#include "cli/command.hpp"
-#include "cli/planning/run_log.hpp"
-#include "cli/planning/search_space.hpp"
+#include "plugin/studies/run_log.hpp"
+#include "plugin/studies/search_space.hpp"
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 
 inline constexpr std::size_t kMostSweepPoints = 10'000;
 inline constexpr std::size_t kMostSweepRuns = 100'000;
@@ -23,10 +22,7 @@ Value sweep_header(const SweepShape& shape, const std::string& fingerprint);
 SweepShape read_sweep_header(const Value& header);
 std::string run_key(std::size_t point, int seed);
 
-/// "runs.jsonl", or a shard's own name for it, so that shards may share a folder.
-std::string runs_file_name(const std::string& shard);
+/// The points that `runs` holds. Throws if every point failed, unless they are only a shard.
+SweepAnswer sweep_answer(const RunFile& runs, bool is_shard);
 
-/// Prints the points that `runs` holds and, with --out, writes the table and the runs. Throws if every point failed.
-void deliver_sweep(const RunFile& runs, const Arguments& arguments, const std::string& shard = "");
-
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

@@ -1,11 +1,11 @@
-#include "cli/planning/sizing.hpp"
+#include "plugin/studies/sizing.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <set>
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 namespace {
 
 bool within(const ReplicaCounts& small, const ReplicaCounts& large) {
@@ -117,4 +117,4 @@ ReplicaCounts SizingProblem::furthest(const ReplicaCounts& from, const ReplicaCo
   return after(allowed);
 }
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

@@ -2,17 +2,16 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
+#include <fstream>
 #include <functional>
+#include <kernelsight/studies.hpp>
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "support/progress.hpp"
 #include "support/value.hpp"
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 
 /// A simulation that a search wants. `work` runs in a child and returns its record, a map.
 struct Job {
@@ -34,32 +33,26 @@ struct RunFile {
 
 class RunLog {
  public:
-  RunLog(Value header, const std::string& label);
-
-  /// Takes over the successful runs of the file, if it exists and has the same fingerprint.
-  void adopt(const std::string& path);
-  /// Adopts the file, and from now on adds each run to it.
-  void keep_in(const std::string& path);
-  /// Removes that file, once the results are safely written.
-  void discard_file();
+  /// Takes over the successful runs of the options' files, where they exist and have the same fingerprint.
+  RunLog(Value header, std::string stage, const StudyOptions& options);
 
   /// Runs, on all cores, those of the jobs that are not in the log. `share_done` is for the progress line, and is
   /// given the share of these jobs that have ended.
   void run(const std::vector<Job>& jobs, const std::function<double(double)>& share_done);
 
   const RunFile& runs() const { return runs_; }
-  void hide_progress() { progress_.reset(); }
 
  private:
+  void adopt(const std::string& path);
   void add(const std::string& key, Value record);
 
   RunFile runs_;
-  std::unique_ptr<Progress> progress_;
-  std::string path_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, nullptr};
+  std::string stage_;
+  const StudyOptions& options_;
+  std::ofstream journal_;
 };
 
 /// Stands for the program, the document and the files that it names, whose hashes are in `input_hashes`.
 std::string fingerprint(const Value& document, const std::string& input_hashes);
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

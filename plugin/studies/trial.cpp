@@ -1,40 +1,29 @@
-#include "cli/planning/trial.hpp"
+#include "plugin/studies/trial.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+#include <kernelsight/studies.hpp>
 #include <queue>
 
-#include "cli/planning/prices.hpp"
-#include "cli/planning/wording.hpp"
 #include "plugin/deployment/deployment.hpp"
 #include "plugin/deployment/network_spec.hpp"
 #include "plugin/runner/runner.hpp"
+#include "plugin/studies/prices.hpp"
 #include "plugin/workload/workload_spec.hpp"
 #include "predictors/step/host_constants.hpp"
+#include "support/figures.hpp"
 #include "support/text.hpp"
 #include "support/time_units.hpp"
 
-namespace kernelsight::cli {
+namespace kernelsight::studies {
 namespace {
 
 constexpr double kSecondsPerHour = 3600;
 constexpr double kOverloadRatio = 1.05;
 constexpr double kLeastShareOffered = 0.8;
 constexpr double kLeastLifetimes = 5;  // of a request, over which arrivals should go on
-
-void refuse_standard_input(const Value& value) {
-  if (value.is_list()) {
-    std::for_each(value.items().begin(), value.items().end(), refuse_standard_input);
-  } else if (value.is_map()) {
-    for (const auto& [key, inner] : value.entries()) {
-      refuse_standard_input(inner);
-    }
-  } else if (!value.is_null() && (value.text() == "-" || value.text() == "/dev/stdin")) {
-    value.fail("a search reads its inputs many times, so save standard input to a file and name that");
-  }
-}
 
 void slow_down(Deployment& deployment, double slowdown) {
   for (Service& service : deployment.services) {
@@ -137,16 +126,10 @@ SloCheck read_check(const Value& check) {
 
 }  // namespace
 
-Value load_search_document(const Arguments& arguments) {
-  Value document = load_deployment_document(arguments.text("FILE"), arguments.all("--set"));
-  refuse_standard_input(document);
-  return document;
-}
-
 Value run_trial(Value document, int seed_offset, double slowdown) {
   if (seed_offset > 0) {
     const Value* seed = document.find("seed");
-    document.set("seed", (seed != nullptr ? seed->integer(0, INT64_MAX - kMostSeeds) : 1) + seed_offset);
+    document.set("seed", (seed != nullptr ? seed->integer(0, INT64_MAX - StudyOptions::kMostSeeds) : 1) + seed_offset);
   }
   const Prices prices = read_prices(document);
   Deployment deployment = check_deployment(document);
@@ -172,7 +155,7 @@ void Trials::add(const Value& record) {
   if (const Value* error = record.find("error")) {
     if (error_.empty()) {
       error_ = error->text();
-      bad_input_ = record.at("status").integer(2, 3) == 2;
+      status_ = static_cast<int>(record.at("status").integer(2, 3));
     }
     return;
   }
@@ -234,11 +217,8 @@ std::string Trials::why_missed() const {
                      queue_growing_ ? ", and the queue grows" : "");
 }
 
-void throw_failure(bool bad_input, const std::string& message) {
-  if (bad_input) {
-    throw InputError(message);
-  }
-  throw SimulationError(message);
+std::string check_name(const SloCheck& check) {
+  return percentile_name(check.percentile, check.metric, check.scope);
 }
 
-}  // namespace kernelsight::cli
+}  // namespace kernelsight::studies

@@ -1,0 +1,54 @@
+// What the commands that ask a Study share.
+#pragma once
+
+#include <kernelsight/studies.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/report/report.hpp"
+#include "support/figures.hpp"
+#include "support/progress.hpp"
+
+namespace kernelsight::cli {
+
+using Rows = std::vector<std::vector<std::string>>;  // the first is the header
+
+/// A Progress for each stage of a study in turn.
+class ProgressLine {
+ public:
+  void update(const std::string& stage, double share);
+  void erase() { progress_.reset(); }
+
+ private:
+  std::string stage_;
+  std::optional<Progress> progress_;
+};
+
+Study read_study(const Arguments& arguments);
+/// With --out, a search keeps its journal in that folder, under the name `journal`. 0 seeds are the study's default.
+StudyOptions study_options(const Arguments& arguments, int default_seeds, ProgressLine& progress,
+                           const std::string& journal = "");
+
+Warnings warnings_of(const Values& result);
+/// The name of one of `slo_checks`, such as "p99 TTFT".
+std::string check_name(const Values& check);
+report::Figure check_figure(const Values& check);
+std::string milliseconds_text(const Values& milliseconds);
+
+/// Prints the result's warnings, and then the result as JSON or `text`.
+void print_result(const Arguments& arguments, const Values& result, const std::string& text);
+
+// An answer for the terminal and as a page.
+std::string plan_text(const PlanAnswer& answer);
+std::string plan_page(const PlanAnswer& answer);
+Rows candidate_rows(const PlanAnswer& answer);
+std::string candidate_caption(const PlanAnswer& answer);  // what its columns mean
+std::string capacity_text(const Answer& answer);
+std::string capacity_page(const Answer& answer);
+
+/// Prints the points and, with --out, writes the table and the runs. `shard` ends the names of a shard's files.
+void deliver_sweep(const SweepAnswer& answer, const Arguments& arguments, const std::string& shard = "");
+
+}  // namespace kernelsight::cli

@@ -1,0 +1,97 @@
+// The answer to `capacity`: a load curve as values and sentences.
+#include <fmt/core.h>
+
+#include <array>
+
+#include "plugin/studies/load_search.hpp"
+#include "plugin/studies/questions.hpp"
+#include "plugin/studies/single_run.hpp"
+#include "support/figures.hpp"
+
+namespace kernelsight::studies {
+namespace {
+
+constexpr std::array kCurveFigures = {"request_throughput",
+                                      "output_throughput",
+                                      "request_goodput",
+                                      "slo_attainment",
+                                      "median_ttft_ms",
+                                      "p99_ttft_ms",
+                                      "median_tpot_ms",
+                                      "p99_tpot_ms",
+                                      "median_e2el_ms",
+                                      "p99_e2el_ms",
+                                      "load",
+                                      "cost_per_million_tokens",
+                                      "energy_per_token_j"};
+
+/// The answer's point, or the lowest rate if none passes.
+const Trials& leading_point(const LoadCurve& curve) {
+  return curve.points.at(curve.capacity > 0 ? curve.capacity : curve.first_miss);
+}
+
+std::string headline_of(const LoadCurve& curve) {
+  if (curve.capacity == 0) {
+    return "No rate meets the SLO.";
+  }
+  return fmt::format("It sustains {}{} requests/s{}.", curve.first_miss == kNever ? "at least " : "",
+                     number_text(curve.capacity), leading_point(curve).slo().checks.empty() ? "" : " within its SLO");
+}
+
+std::string detail_of(const LoadCurve& curve) {
+  if (curve.first_miss == kNever) {
+    return "No rate that was tried misses.";
+  }
+  const Trials& miss = curve.points.at(curve.first_miss);
+  return fmt::format("At {} requests/s, {}. {}", number_text(curve.first_miss), miss.why_missed(),
+                     miss.bottleneck().sentence);
+}
+
+Warnings capacity_warnings(const LoadCurve& curve) {
+  Warnings warnings = leading_point(curve).warnings();
+  if (curve.first_miss == kNever) {
+    warn(warnings, "workload_too_short", "the workload is too short for any rate to miss: simulate more requests");
+  }
+  return warnings;
+}
+
+Value capacity_value(const LoadDial& dial, const LoadCurve& curve) {
+  Value points = Value::list();
+  for (const auto& [rate, trials] : curve.points) {
+    Value point = Value::map().set("rate", rate).set("feasible", trials.passed());
+    point.set("slo_met", trials.error().empty() && trials.slo().met()).set("queue_growing", trials.queue_growing());
+    for (const std::string key : kCurveFigures) {
+      point.set(key, trials.mean(key)).set(key + "_ci95", trials.half_width(key));
+    }
+    point.set("slo_checks", slo_checks_value(trials.slo())).set("bottleneck", trials.bottleneck().code);
+    points.push(point.set("reason", trials.passed() ? Value() : trials.why_missed()));
+  }
+  const bool found = curve.capacity > 0;
+  return Value::map()
+      .set("format_version", kFormatVersion)
+      .set("answer", headline_of(curve) + " " + detail_of(curve))
+      .set("max_rate", found ? curve.capacity : Value())
+      .set("rate_scale", found ? curve.capacity / dial.base_rate : Value())
+      .set("first_miss_rate", curve.first_miss)
+      .set("gpus", dial.deployment.gpus())
+      .set("seeds", leading_point(curve).count())
+      .set("curve", points)
+      .set("warnings", warnings_json(capacity_warnings(curve)));
+}
+
+}  // namespace
+
+Answer find_capacity(const Value& document, const StudyOptions& options) {
+  const LoadDial dial(document);
+  RunLog log(Value::map().set("fingerprint", fingerprint(dial.document, to_json(dial.deployment.input_hashes))),
+             "raising the load", options);
+  const LoadCurve curve = search_load(dial, options.seeds, log);
+  return {
+      .values = Values(capacity_value(dial, curve)),
+      .deployment = Values(curve.capacity > 0 ? check_deployment(dial.document_at(curve.capacity)).resolved : Value()),
+      .subject = run_subject(dial.deployment),
+      .headline = headline_of(curve),
+      .detail = detail_of(curve)};
+}
+
+}  // namespace kernelsight::studies

@@ -1,0 +1,14 @@
+// What Study's methods call, with the options checked and their defaults filled in.
+#pragma once
+
+#include <kernelsight/studies.hpp>
+
+#include "support/value.hpp"
+
+namespace kernelsight::studies {
+
+PlanAnswer find_plan(const Value& document, const StudyOptions& options);
+Answer find_capacity(const Value& document, const StudyOptions& options);
+SweepAnswer sweep_points(const Value& document, const StudyOptions& options);
+
+}  // namespace kernelsight::studies

@@ -115,6 +115,13 @@ struct TrtllmScheduling {
   double batch_wait_token_ratio = 0;
 };
 
+/// Where the states of recurrent layers are kept.
+struct StateSettings {
+  std::optional<bool> caches_every_block;  // vLLM's mamba-cache-mode: `all` or `align`; by default `all` for Mamba2
+  int slots = 0;                           // of SGLang's own pool; 0: as many as memory_ratio gives
+  double memory_ratio = 0.9;               // of that pool to the KV cache
+};
+
 /// Limits and sizes are those of one data-parallel rank, whose attention runs at tensor_parallel_size.
 struct EngineSettings {
   EngineKind kind = EngineKind::kVllm;
@@ -138,6 +145,9 @@ struct EngineSettings {
   Bytes kv_cache_memory_bytes = 0;           // 0: what is left of the budget
   std::int64_t num_gpu_blocks_override = 0;  // 0: none
   std::int64_t max_kv_tokens = 0;            // a cap on the pool; 0: none
+  StateSettings state_pool;
+  bool language_model_only = false;  // a vision tower is not loaded
+  bool skip_mm_profiling = false;    // it is loaded, but the start-up pass encodes no image
 
   bool enable_prefix_caching = true;
   bool enable_chunked_prefill = true;

@@ -285,6 +285,8 @@ Model read_hugging_face_config(const Value& root, const Value* quantization_file
   model.mlp_width = config.whole_or(width, usual_width, 1, kMostWidth);
   if (config.find(width) == nullptr && model.gated_mlp && !all_experts)
     add_note(model, "the configuration has no intermediate_size, so it is taken to be 4 x hidden_size");
+  for (Layer& layer : model.layer_kinds)
+    layer = usual_layer(model, layer.local, layer.moe);
   read_precisions(config, quantization_file, model);
   if (root.find("vision_config") != nullptr || &config.text() != &root)
     add_note(model, "the vision part is left out");

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "predictors/model/engine_settings.hpp"
+#include "predictors/model/layers/layer.hpp"
 #include "support/error.hpp"
 
 namespace kernelsight {
@@ -16,34 +18,60 @@ class Value;
 /// What a local layer attends to: the last `local_window` tokens, or the current chunk of that many (Llama 4).
 enum class LocalAttention { kSlidingWindow, kChunked };
 
-/// Multi-head latent attention: the cache holds kv_rank + rope_dim values a token, whatever the head count.
-struct LatentAttention {
-  int q_rank = 0;   // 0: queries are projected directly
-  int kv_rank = 0;  // 0: ordinary attention
-  int nope_dim = 0;
-  int rope_dim = 0;
-  int value_dim = 0;
-};
-
 struct Experts {
   int count = 0;  // 0: a dense model
   int per_token = 0;
   int width = 0;
   int shared_width = 0;  // of the experts that every token passes through, added up
+  int latent_width = 0;  // the routed experts' inputs and outputs are projected to this size; 0: they have `hidden`
+  int groups = 1;        // the router picks a token's experts from at most groups_per_token of these equal groups
+  int groups_per_token = 1;
 };
 
-/// The linear layers that a quantised checkpoint holds in its low precision. Routed experts always are.
+/// The weights that a checkpoint may hold in a precision of their own.
+enum class WeightPart {
+  kAttention,  // all projections but the last
+  kAttentionOutput,
+  kRecurrent,
+  kMlp,
+  kSharedExperts,
+  kExperts,
+  kLmHead,
+  kNeverQuantized,
+};
+
+struct WeightFormat {
+  Precision precision = Precision::kBf16;
+  bool weight_only = false;  // an fp8 or fp4 matrix that is multiplied in 16 bits, as int4 always is
+
+  bool operator==(const WeightFormat&) const = default;
+};
+
+/// The linear layers that a quantised checkpoint holds in its low precision. Routed experts are, and the LM head is
+/// not, unless they are among the exceptions. weight_format() in precision.hpp applies these rules.
 struct QuantizedParts {
-  bool attention = true;
-  bool mlp = true;       // dense MLPs and shared experts
-  int int4_group = 128;  // weights that share a scale
+  bool attention = true;  // every mixer's projections
+  bool mlp = true;        // dense MLPs and shared experts
+  int int4_group = 128;   // weights that share a scale
+  bool weight_only = false;
+  bool draft = true;  // otherwise the whole draft module has 16 bits
+  std::map<WeightPart, WeightFormat> exceptions;
 };
 
-struct Layer {
-  bool local = false;
-  bool moe = false;
+/// The checkpoint's own layers for multi-token prediction.
+struct DraftModule {
+  int count = 0;  // 0: it has none
+  std::vector<Layer> layers;
 };
 
+/// An image encoder. It takes memory; its time is not modelled.
+struct VisionTower {
+  std::int64_t parameters = 0;  // with its projector; 0: a text model
+  int width = 0;                // values that the start-up pass holds at once for each patch
+  int patches = 0;              // of the largest input, which that pass encodes
+};
+
+/// heads, kv_heads, head_dim, latent and mlp_width are those of the usual layer; `layer_kinds` has each layer's own.
 struct Model {
   std::string name;
   int layers = 0;
@@ -54,6 +82,7 @@ struct Model {
   int mlp_width = 0;
   int vocabulary = 0;
   int max_length = 0;
+  int layer_embedding = 0;  // width of a further embedding of each token for each layer (Gemma 4's small models)
   int largest_graph = 0;  // tokens: the max_cudagraph_capture_size that vLLM sets for this family; 0 for its usual rule
   bool tied_embeddings = false;
   bool gated_mlp = true;
@@ -66,12 +95,16 @@ struct Model {
   LatentAttention latent;
   Experts experts;
   std::vector<Layer> layer_kinds;  // one for each layer
+  DraftModule draft;
+  VisionTower vision;
 
   // The checkpoint's precisions.
   Precision dtype = Precision::kBf16;
   Precision weights = Precision::kBf16;
   Precision kv_cache = Precision::kBf16;
+  Precision state = Precision::kBf16;  // of the recurrent layers' matrices
   QuantizedParts quantized;
+  std::map<Precision, QuantizedParts> builds;  // the same model as published in other precisions
 
   Warnings warnings;
 
@@ -88,6 +121,29 @@ struct Model {
   }
 };
 
+struct LayerCount {
+  Layer layer;
+  int count = 0;
+};
+
+/// The distinct layers among `count` from `first` on, in order of appearance.
+std::vector<LayerCount> count_layer_kinds(const Model& model, int first, int count);
+
+/// Whether any layer keeps a recurrent state.
+bool has_state(const Model& model);
+
+/// The layer that the model's heads, latent and mlp_width describe.
+Layer usual_layer(const Model& model, bool local, bool moe);
+
+/// Whether every layer is a usual_layer, with experts at full width.
+bool has_only_usual_layers(const Model& model);
+
+/// One pass of the engine's drafter, as a model whose formats under the same `engine` are the drafter's. It shares the
+/// target's embedding and LM head, and starts with a projection from 2 x hidden to hidden in 16 bits. It has no layers
+/// where drafting is off or priced by cost. Throws InputError if the model lacks the module that is asked for.
+Model drafter_model(const Model& model, const EngineSettings& engine);
+
+/// With the vision tower, and without the draft module, as publishers count.
 std::int64_t count_parameters(const Model& model);
 /// Those that one token passes through.
 std::int64_t count_active_parameters(const Model& model);

@@ -128,6 +128,8 @@ Model read_model_shape(const Value& shape) {
     read_experts(*experts, model);
   if (const Value* latent = shape.find("latent"))
     read_latent(*latent, model);
+  for (Layer& layer : model.layer_kinds)
+    layer = usual_layer(model, layer.local, layer.moe);
   read_precisions(shape, model);
   if (const Value* notes = shape.find("notes"))
     for (const Value& note : notes->items())

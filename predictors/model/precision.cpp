@@ -64,15 +64,38 @@ Bytes bytes_per_value(Precision precision, int int4_group) {
   return format_of(precision).bytes + (precision == Precision::kInt4 ? kInt4ScaleBytes / int4_group : 0);
 }
 
+Precision served_precision(const Model& model, Precision asked) {
+  const bool in_blocks = model.weights == Precision::kFp8Block || model.builds.contains(Precision::kFp8Block);
+  return asked == Precision::kFp8 && model.weights != asked && in_blocks ? Precision::kFp8Block : asked;
+}
+
+QuantizedParts quantized_parts(const Model& model, Precision weights) {
+  if (weights == model.weights)
+    return model.quantized;
+  if (const auto build = model.builds.find(weights); build != model.builds.end())
+    return build->second;
+  // The published 4-bit builds of MoE models leave attention in 16 bits.
+  if (model.is_moe() && bytes_per_value(weights) < 1)
+    return {.attention = false, .mlp = model.quantized.mlp, .int4_group = model.quantized.int4_group};
+  return {.int4_group = model.quantized.int4_group};
+}
+
+WeightFormat weight_format(const Model& model, const EngineSettings& engine, WeightPart part) {
+  const WeightFormat plain{engine.dtype};
+  if (!is_quantized(engine.weights) || part == WeightPart::kNeverQuantized)
+    return plain;
+  const QuantizedParts parts = quantized_parts(model, engine.weights);
+  if (const auto own = parts.exceptions.find(part); own != parts.exceptions.end())
+    return is_quantized(own->second.precision) ? own->second : plain;
+  const bool in_mlp = part == WeightPart::kMlp || part == WeightPart::kSharedExperts;
+  const bool low =
+      part == WeightPart::kExperts || (part != WeightPart::kLmHead && (in_mlp ? parts.mlp : parts.attention));
+  return low ? WeightFormat{engine.weights, parts.weight_only} : plain;
+}
+
 WeightFormats weight_formats(const Model& model, const EngineSettings& engine) {
-  QuantizedParts parts = model.quantized;
-  if (engine.weights != model.weights) {
-    // Another build of the model. The published 4-bit builds of MoE models leave attention in 16 bits.
-    parts = {};
-    if (model.is_moe() && bytes_per_value(engine.weights) < 1)
-      parts = {.attention = false, .mlp = model.quantized.mlp};
-  }
-  return {parts.attention ? engine.weights : engine.dtype, parts.mlp ? engine.weights : engine.dtype, engine.weights};
+  const auto precision = [&](WeightPart part) { return weight_format(model, engine, part).precision; };
+  return {precision(WeightPart::kAttention), precision(WeightPart::kMlp), precision(WeightPart::kExperts)};
 }
 
 }  // namespace kernelsight

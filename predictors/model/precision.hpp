@@ -6,11 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "predictors/model/engine_settings.hpp"
+#include "predictors/model/model.hpp"
 
 namespace kernelsight {
-
-struct Model;
 
 inline const std::vector<Precision> kActivationPrecisions = {Precision::kBf16, Precision::kFp16, Precision::kFp32};
 inline const std::vector<Precision> kCachePrecisions = {Precision::kBf16, Precision::kFp16, Precision::kFp32,
@@ -30,7 +28,16 @@ constexpr bool is_quantized(Precision precision) {
 /// The size of one value, with its share of the scales.
 Bytes bytes_per_value(Precision precision, int int4_group = 128);
 
-/// Embeddings, norms, routers and the LM head stay in the engine's dtype.
+/// The precision of the build that `quantization` asks for. Engines have one name for fp8, whatever its scales.
+Precision served_precision(const Model& model, Precision asked);
+
+/// The layout of the model's build in that precision: its own, a published one, or the usual one.
+QuantizedParts quantized_parts(const Model& model, Precision weights);
+
+/// How the engine holds a part. Embeddings, norms and routers stay in the engine's dtype.
+WeightFormat weight_format(const Model& model, const EngineSettings& engine, WeightPart part);
+
+/// The precisions of kAttention, kMlp and kExperts.
 struct WeightFormats {
   Precision attention;
   Precision mlp;  // dense MLPs and shared experts

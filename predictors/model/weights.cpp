@@ -1,78 +1,105 @@
 #include "predictors/model/weights.hpp"
 
 #include <cmath>
+#include <map>
 
+#include "predictors/model/layers/mixer.hpp"
 #include "predictors/model/model.hpp"
 #include "predictors/model/precision.hpp"
 
 namespace kernelsight {
 namespace {
 
-/// The projections into the latent spaces are whole on every rank; those out of them are split by head.
-WeightCounts latent_attention(const Model& model, const Shard& shard) {
-  const LatentAttention& latent = model.latent;
+using WeightCounts = std::map<WeightPart, double>;
+
+/// Without the embedding, the last norm and the LM head.
+WeightCounts count_layer_weights(const Model& model, const EngineSettings& engine, const Shard& shard,
+                                 LayerRange layers) {
+  const int tp = engine.tensor_parallel_size;
   const double hidden = model.hidden;
-  const double heads = shard.heads;
-  const double query_input = latent.q_rank > 0 ? latent.q_rank : hidden;
-  return {
-      .attention = hidden * (latent.q_rank + latent.kv_rank + latent.rope_dim) + query_input * heads * model.head_dim +
-                   latent.kv_rank * heads * (latent.nope_dim + latent.value_dim) + heads * latent.value_dim * hidden,
-      .unquantized = static_cast<double>(latent.q_rank + latent.kv_rank)};
+  const double matrices = model.gated_mlp ? 3 : 2;
+  const Experts& experts = model.experts;
+  WeightCounts counts;
+  for (const auto& [layer, count] : count_layer_kinds(model, layers.first, layers.count)) {
+    const MixerShard mixer = shard_mixer(model, layer.mixer, tp);
+    for (const Projection& matrix : mixer.projections)
+      counts[matrix.part] += count * static_cast<double>(matrix.outputs) * static_cast<double>(matrix.inputs);
+    counts[WeightPart::kNeverQuantized] += count * (mixer.small_weights + norms_of(model, layer) * hidden);
+    counts[WeightPart::kMlp] += count * matrices * hidden * layer.mlp_width / tp;
+    if (!layer.moe)
+      continue;
+    const auto held = static_cast<double>(ceil_div(experts.count + engine.experts.redundant, shard.expert_ep));
+    const double input = experts.latent_width > 0 ? experts.latent_width : hidden;
+    counts[WeightPart::kExperts] += count * held * matrices * input * experts.width / shard.expert_tp;
+    counts[WeightPart::kSharedExperts] += count * matrices * hidden * shard.shared_expert_width;
+    counts[WeightPart::kNeverQuantized] += count * hidden * (experts.count + 2 * experts.latent_width);
+  }
+  return counts;
 }
 
-WeightCounts plain_attention(const Model& model, const Shard& shard) {
-  const double head_dim = model.head_dim;
-  const double qkv = (shard.heads + 2 * shard.kv_heads) * head_dim;
-  return {.attention = model.hidden * (qkv + shard.heads * head_dim),
-          .unquantized = (model.qkv_bias ? qkv : 0) + (model.qk_norm ? 2 * head_dim : 0)};
+WeightCounts count_stage_weights(const Model& model, const EngineSettings& engine, LayerRange layers) {
+  const Shard shard = shard_model(model, engine);
+  WeightCounts counts = count_layer_weights(model, engine, shard, layers);
+  const bool first = layers.first == 0;
+  const bool last = layers.first + layers.count == model.layers;
+  const double table = 1.0 * model.hidden * shard.vocabulary;
+  counts[WeightPart::kNeverQuantized] += (first ? table : 0) + (last ? model.hidden : 0);
+  // Each layer's own table, its projection from the main embedding, and two projections that gate it in.
+  counts[WeightPart::kNeverQuantized] +=
+      1.0 * layers.count * model.layer_embedding * (shard.vocabulary + 3.0 * model.hidden);
+  counts[WeightPart::kLmHead] += last && !(first && model.tied_embeddings) ? table : 0;
+  return counts;
 }
 
-WeightCounts whole_model(const Model& model) {
-  return count_weights(model, shard_model(model, EngineSettings{}), {0, model.layers});
+Bytes bytes_of(const WeightCounts& counts, const Model& model, const EngineSettings& engine) {
+  const int group = quantized_parts(model, engine.weights).int4_group;
+  Bytes bytes = 0;
+  for (const auto& [part, count] : counts)
+    bytes += count * bytes_per_value(weight_format(model, engine, part).precision, group);
+  return bytes;
+}
+
+/// Behind a pipeline the drafter cannot share the first stage's embedding, and loads its own.
+Bytes drafter_bytes(const Model& model, const EngineSettings& engine) {
+  const Model drafter = drafter_model(model, engine);
+  if (drafter.layers == 0)
+    return 0;
+  const Shard shard = shard_model(model, engine);
+  WeightCounts counts = count_layer_weights(drafter, engine, shard, {0, drafter.layers});
+  counts[WeightPart::kNeverQuantized] += (2.0 * model.hidden + 3) * model.hidden;
+  const int modules = engine.speculation.drafter == Drafter::kMtp ? model.draft.count : 1;
+  const double embedding = engine.pipeline_parallel_size > 1 ? 1.0 * model.hidden * shard.vocabulary : 0;
+  return modules * bytes_of(counts, drafter, engine) + embedding * bytes_per_value(engine.dtype);
+}
+
+double total_of(const WeightCounts& counts) {
+  double total = 0;
+  for (const auto& [part, count] : counts)
+    total += count;
+  return total;
 }
 
 }  // namespace
 
-WeightCounts count_weights(const Model& model, const Shard& shard, LayerRange layers) {
-  const double hidden = model.hidden;
-  const double per_mlp_column = (model.gated_mlp ? 3 : 2) * hidden;
-  const WeightCounts attention = model.is_latent() ? latent_attention(model, shard) : plain_attention(model, shard);
-  WeightCounts counts{.attention = layers.count * attention.attention,
-                      .unquantized = layers.count * (attention.unquantized + model.norms_per_layer * hidden)};
-  for (int index = layers.first; index < layers.first + layers.count; ++index) {
-    const bool moe = model.layer_kinds[index].moe;
-    counts.mlp += per_mlp_column * (moe ? shard.shared_expert_width : shard.mlp_width);
-    if (!moe)
-      continue;
-    counts.experts += per_mlp_column * model.experts.count * model.experts.width / (shard.expert_tp * shard.expert_ep);
-    counts.unquantized += hidden * model.experts.count;
-  }
-  const bool first = layers.first == 0;
-  const bool last = layers.first + layers.count == model.layers;
-  const int tables = first && last && model.tied_embeddings ? 1 : int{first} + int{last};
-  counts.unquantized += tables * hidden * shard.vocabulary + (last ? hidden : 0);
-  return counts;
-}
-
 Bytes weight_bytes(const Model& model, const EngineSettings& engine, LayerRange layers) {
-  const WeightCounts counts = count_weights(model, shard_model(model, engine), layers);
-  const WeightFormats formats = weight_formats(model, engine);
-  const int group = model.quantized.int4_group;
-  const double angles = 1.0 * model.max_length * (model.is_latent() ? model.latent.rope_dim : model.head_dim);
-  return counts.attention * bytes_per_value(formats.attention, group) +
-         counts.mlp * bytes_per_value(formats.mlp, group) + counts.experts * bytes_per_value(formats.experts, group) +
-         (counts.unquantized + angles) * bytes_per_value(engine.dtype);
+  WeightCounts counts = count_stage_weights(model, engine, layers);
+  double& plain = counts[WeightPart::kNeverQuantized];
+  plain += 1.0 * model.max_length * (model.is_latent() ? model.latent.rope_dim : model.head_dim);
+  if (layers.first == 0 && !engine.language_model_only)
+    plain += static_cast<double>(model.vision.parameters) / engine.tensor_parallel_size;
+  const bool last = layers.first + layers.count == model.layers;
+  return bytes_of(counts, model, engine) + (last ? drafter_bytes(model, engine) : 0);
 }
 
 std::int64_t count_parameters(const Model& model) {
-  return std::llround(whole_model(model).total());
+  return std::llround(total_of(count_stage_weights(model, {}, {0, model.layers}))) + model.vision.parameters;
 }
 
 std::int64_t count_active_parameters(const Model& model) {
-  WeightCounts counts = whole_model(model);
+  WeightCounts counts = count_stage_weights(model, {}, {0, model.layers});
   if (model.is_moe())
-    counts.experts = counts.experts / model.experts.count * model.experts.per_token;
-  return std::llround(counts.total());
+    counts[WeightPart::kExperts] = counts[WeightPart::kExperts] / model.experts.count * model.experts.per_token;
+  return std::llround(total_of(counts));
 }
 
 }  // namespace kernelsight

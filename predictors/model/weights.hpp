@@ -6,19 +6,8 @@
 
 namespace kernelsight {
 
-/// Counts of values, by the precision that they may have.
-struct WeightCounts {
-  double attention = 0;
-  double mlp = 0;
-  double experts = 0;
-  double unquantized = 0;
-
-  double total() const { return attention + mlp + experts + unquantized; }
-};
-
-WeightCounts count_weights(const Model& model, const Shard& shard, LayerRange layers);
-
-/// With the table of rotary angles, which vLLM counts among the weights.
+/// Those of a pipeline stage, with redundant experts and the table of rotary angles, which vLLM counts among them.
+/// The first stage has the vision tower, and the last the drafter.
 Bytes weight_bytes(const Model& model, const EngineSettings& engine, LayerRange layers);
 
 }  // namespace kernelsight

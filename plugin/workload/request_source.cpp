@@ -15,8 +15,12 @@
 namespace kernelsight {
 namespace {
 
-// A closed loop whose requests are all rejected at once would never reach the end of its `duration`.
-constexpr std::int64_t kMostFailuresInARow = 10'000;
+// A timed closed loop whose requests all fail at once, as rejected ones do, hardly moves the clock. It is judged on
+// streaks of failures that are long enough for each client to have sent several.
+constexpr std::int64_t kShortestStreak = 10'000;
+constexpr std::int64_t kStreakPerClient = 10;
+constexpr Seconds kQuickFailure = 0.025;
+constexpr double kMostQuickFailures = 1e6;
 
 /// The clients: they start conversations as these fall due and places are free, and send each later turn after the
 /// reply to the one before.
@@ -67,12 +71,12 @@ class Clients : public RequestSource {
   }
 
   void on_reply(std::int64_t id, Seconds time, bool completed) override {
-    failures_in_a_row_ = completed ? 0 : failures_in_a_row_ + 1;
-    if (failures_in_a_row_ >= kMostFailuresInARow && workload_.is_closed_loop() && !workload_.trace &&
-        (workload_.requests == kUncounted || (warming_up_ && workload_.warmup_time > 0))) {
-      throw SimulationError(with_commas(kMostFailuresInARow) +
-                            " requests in a row were rejected or failed, so this closed loop is not run to its end. "
-                            "Give workload.requests in place of a time to see why");
+    streak_ = completed ? 0 : streak_ + 1;
+    if (streak_ == 1) {
+      streak_began_ = time;
+    } else if (streak_ == std::max(kShortestStreak, kStreakPerClient * workload_.concurrency)) {
+      stop_if_spinning(time);
+      streak_ = 0;
     }
     if (auto waiting = awaiting_reply_.extract(id)) {
       const Underway& underway = waiting.mapped();
@@ -99,6 +103,20 @@ class Clients : public RequestSource {
     std::size_t turn = 0;  // the next to send
     bool warmup = false;
   };
+
+  void stop_if_spinning(Seconds now) const {
+    const bool timed_warmup = warming_up_ && workload_.warmup_time > 0;
+    if (!workload_.is_closed_loop() || workload_.trace || (workload_.requests != kUncounted && !timed_warmup)) {
+      return;
+    }
+    const Seconds gap = (now - streak_began_) / static_cast<double>(streak_);
+    const Seconds left = timed_warmup ? workload_.warmup_time - now : warming_up_ ? 0 : end_ - now;
+    if (gap * static_cast<double>(workload_.concurrency) < kQuickFailure && left > gap * kMostQuickFailures) {
+      throw SimulationError(with_commas(streak_) +
+                            " requests in a row were rejected or failed at once, so the clock of this closed loop "
+                            "hardly advances. Give workload.requests in place of a time to see why");
+    }
+  }
 
   bool warmup_is_over(Seconds time) const {
     return warmup_started_ >= workload_.warmup_requests && time >= workload_.warmup_time;
@@ -157,7 +175,8 @@ class Clients : public RequestSource {
   std::int64_t in_progress_ = 0;
   std::int64_t warmup_started_ = 0;
   std::int64_t measured_started_ = 0;
-  std::int64_t failures_in_a_row_ = 0;
+  std::int64_t streak_ = 0;  // of failures
+  Seconds streak_began_ = 0;
   Seconds last_arrival_ = 0;
 };
 

@@ -9,6 +9,12 @@
 
 namespace kernelsight {
 
+std::size_t RunHooks::stack() const {
+  const bool calls_out =
+      network.path_choice || !routers.empty() || step_predictor || !on_request.empty() || !on_step.empty();
+  return calls_out ? 0 : kOwnStack;
+}
+
 RunContext::RunContext(const Deployment& deployment, const RunOptions& options, RunHooks hooks)
     : deployment(deployment),
       options(options),
@@ -53,7 +59,14 @@ void RunContext::guard(const std::function<void()>& action) {
 }
 
 void RunContext::spawn(const std::string& name, std::function<void()> body) {
-  add_actor(name, network->control_host(), [this, body = std::move(body)] { guard(body); });
+  ++actors_;
+  const auto live = [this, body = std::move(body)] {
+    guard(body);
+    if (--actors_ == 0 && stopping_) {
+      on_last_exit();
+    }
+  };
+  add_actor(name, network->control_host(), live, hooks.stack());
 }
 
 WorkDone RunContext::unless_stopped(WorkDone done) {
@@ -86,6 +99,12 @@ void RunContext::wait_for_stop() {
     }
     new_bell().wait_until(kNever);
   }
+}
+
+void RunContext::release() {
+  network.reset();
+  bells_.clear();
+  hooks = {};
 }
 
 ServiceContext::ServiceContext(RunContext& run_context, int service_index)

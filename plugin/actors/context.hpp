@@ -30,6 +30,9 @@ struct RunHooks {
   std::vector<std::function<void(const StepEvent&)>> on_step;
   bool generate_requests = true;
   bool accept_requests = false;  // from submit(), until close()
+
+  /// The stack to ask for. What the program's own code needs is not known, so that gets SimGrid's.
+  std::size_t stack() const;
 };
 
 class RunContext {
@@ -56,6 +59,8 @@ class RunContext {
   void stop();
   void wait_for_stop();
   bool is_stopping() const { return stopping_; }
+  /// Once no actor is left: frees all but `result` and `error`.
+  void release();
 
   const Deployment& deployment;
   const RunOptions options;
@@ -65,10 +70,12 @@ class RunContext {
   std::exception_ptr error;
   std::function<void()> on_wait;
   std::function<void()> on_stop;
+  std::function<void()> on_last_exit;  // of the spawned actors, after stop()
 
  private:
   Seconds origin_;
   std::vector<std::unique_ptr<Bell>> bells_;
+  int actors_ = 0;
   bool stopping_ = false;
   bool stopped_ = false;
 };

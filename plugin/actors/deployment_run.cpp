@@ -1,6 +1,7 @@
 #include "plugin/actors/deployment_run.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <tuple>
@@ -8,24 +9,42 @@
 #include "plugin/actors/generator.hpp"
 #include "plugin/actors/global_scheduler.hpp"
 #include "plugin/actors/kv_mover.hpp"
+#include "plugin/network/simgrid_shim.hpp"
+#include "predictors/model/model.hpp"
 
 namespace kernelsight {
 namespace {
 
 /// Each is an actor, whose stack takes two of the 65,530 memory maps that Linux gives a process.
 constexpr std::int64_t kMostEngines = 30'000;
+/// An actor's guard page, and its engine before any request.
+constexpr std::size_t kBesideStack = std::size_t{32} << 10;
 
-void refuse_too_many_engines(const Deployment& deployment) {
+void refuse_too_many_engines(const Deployment& deployment, std::size_t stack) {
   std::int64_t engines = 0;
+  std::size_t actors = 0;
   for (const Service& service : deployment.services) {
     for (const Pool& pool : service.pools) {
       engines += std::int64_t{pool.replicas} * pool.engine.data_parallel_size;
+      actors +=
+          static_cast<std::size_t>(pool.replicas) * (service.model->is_moe() ? 1 : pool.engine.data_parallel_size);
     }
+    actors += 2;
   }
   if (engines > kMostEngines) {
     throw InputError(fmt::format("replicas x data_parallel_size adds up to {} engines, and a run holds at most {}",
                                  engines, kMostEngines));
   }
+  // SimGrid aborts if it cannot have a stack.
+  const std::size_t bytes = actors * (stack + kBesideStack);
+  void* const room = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (room == MAP_FAILED) {
+    throw InputError(
+        fmt::format("{} engines need {} MiB of address space, more than this process may still have: raise its "
+                    "limit (`ulimit -v`), or simulate fewer replicas",
+                    engines, bytes >> 20));
+  }
+  munmap(room, bytes);
 }
 
 }  // namespace
@@ -42,10 +61,11 @@ struct DeploymentRun::RunningService {
   GlobalScheduler scheduler;
 };
 
-DeploymentRun& DeploymentRun::start(Deployment deployment, const RunOptions& options, RunHooks hooks) {
-  refuse_too_many_engines(deployment);
-  static auto& runs = *new std::vector<DeploymentRun*>;
-  return *runs.emplace_back(new DeploymentRun(std::move(deployment), options, std::move(hooks)));
+std::shared_ptr<DeploymentRun> DeploymentRun::start(Deployment deployment, const RunOptions& options, RunHooks hooks) {
+  refuse_too_many_engines(deployment, stack_granted(hooks.stack()));
+  std::shared_ptr<DeploymentRun> run(new DeploymentRun(std::move(deployment), options, std::move(hooks)));
+  run->self_ = run;
+  return run;
 }
 
 DeploymentRun::DeploymentRun(Deployment deployment, const RunOptions& options, RunHooks hooks)
@@ -54,6 +74,8 @@ DeploymentRun::DeploymentRun(Deployment deployment, const RunOptions& options, R
     services_.push_back(std::make_unique<RunningService>(run_, static_cast<int>(index)));
   }
   run_.on_stop = [this] { finish(); };
+  // Alarms go off only while all actors are blocked, so none is then in the middle of a call into the run.
+  run_.on_last_exit = [this] { release_alarm_.set(0, [this] { release(); }); };
   if (options.show_progress) {
     progress_.emplace("requests");
     run_.on_wait = [this] { show_progress(); };
@@ -152,6 +174,12 @@ void DeploymentRun::finish() {
     return std::tie(a.start, a.service, a.replica, a.stage) < std::tie(b.start, b.service, b.replica, b.stage);
   });
   finished_ = true;
+}
+
+void DeploymentRun::release() {
+  const std::shared_ptr<DeploymentRun> self = std::move(self_);
+  services_.clear();
+  run_.release();
 }
 
 RunResult& DeploymentRun::result() {

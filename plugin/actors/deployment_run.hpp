@@ -7,15 +7,17 @@
 
 #include "plugin/actors/context.hpp"
 #include "plugin/deployment/deployment.hpp"
+#include "plugin/network/alarm.hpp"
 #include "support/progress.hpp"
 
 namespace kernelsight {
 
 class DeploymentRun {
  public:
-  /// Opens the network and starts the actors. Like SimGrid's platform, whose callbacks point into it, a run lasts as
-  /// long as the process.
-  static DeploymentRun& start(Deployment deployment, const RunOptions& options, RunHooks hooks);
+  /// Opens the network and starts the actors. When the last of them has returned, the run frees all but its deployment
+  /// and its result, which last as long as a pointer to it. One that never ends stays, as SimGrid points into it.
+  static std::shared_ptr<DeploymentRun> start(Deployment deployment, const RunOptions& options, RunHooks hooks);
+  ~DeploymentRun();
 
   /// From an actor. Returns the request's id.
   std::int64_t submit(int service, Request request);
@@ -33,11 +35,11 @@ class DeploymentRun {
   struct RunningService;
 
   DeploymentRun(Deployment deployment, const RunOptions& options, RunHooks hooks);
-  ~DeploymentRun();
 
   void start_actors(RunningService& service);
   void show_progress();
   void finish();
+  void release();
 
   Deployment deployment_;
   RunContext run_;
@@ -45,6 +47,8 @@ class DeploymentRun {
   std::size_t services_done_ = 0;
   bool finished_ = false;
   std::optional<Progress> progress_;
+  std::shared_ptr<DeploymentRun> self_;  // until release()
+  Alarm release_alarm_;
 };
 
 }  // namespace kernelsight

@@ -2,7 +2,6 @@
 #include <kernelsight/plugin.h>
 #include <xbt/log.h>
 
-#include <deque>
 #include <kernelsight/plugin_host.hpp>
 #include <kernelsight/simulation.hpp>
 #include <simgrid/s4u/Engine.hpp>
@@ -104,11 +103,10 @@ void sg_kernelsight_plugin_init() {
 }
 
 sg_kernelsight_simulation* sg_kernelsight_start(const char* deployment_file) {
-  static std::deque<sg_kernelsight_simulation> started;
   return kernelsight::or_null([&] {
     auto simulation = kernelsight::Simulation::from_file(deployment_file);
     simulation.start();
-    return &started.emplace_back(sg_kernelsight_simulation{simulation, ""});
+    return new sg_kernelsight_simulation{simulation, ""};
   });
 }
 
@@ -120,6 +118,10 @@ const char* sg_kernelsight_summary(sg_kernelsight_simulation* simulation) {
     simulation->summary = simulation->simulation.summary_json();
     return simulation->summary.c_str();
   });
+}
+
+void sg_kernelsight_free(sg_kernelsight_simulation* simulation) {
+  delete simulation;
 }
 
 const char* sg_kernelsight_error() {

@@ -21,7 +21,7 @@ struct Simulation::State {
   std::optional<Deployment> checked;  // in place of the document
   RunOptions options;
   RunHooks hooks;
-  DeploymentRun* run = nullptr;
+  std::shared_ptr<DeploymentRun> run;
   Value summary;
 
   RunHooks& hooks_before_start() {
@@ -114,7 +114,8 @@ void Simulation::start() {
       throw InputError(fmt::format("a router is set for service {}, which the deployment does not have", service));
     }
   }
-  state_->run = &DeploymentRun::start(std::move(deployment), state_->options, std::move(hooks));
+  state_->run = DeploymentRun::start(std::move(deployment), state_->options, std::move(hooks));
+  state_->hooks = {};  // a subscriber may hold a handle to this simulation
 }
 
 std::int64_t Simulation::submit(const NewRequest& request) {

@@ -27,10 +27,15 @@ class Bell {
     if (!rung_ && span > 0) {
       listening_ = true;
       bool timed_out = false;
-      if (deadline == kNever) {
-        semaphore_->acquire();
-      } else {
-        timed_out = semaphore_->acquire_timeout(span);
+      try {
+        if (deadline == kNever) {
+          semaphore_->acquire();
+        } else {
+          timed_out = semaphore_->acquire_timeout(span);
+        }
+      } catch (...) {
+        listening_ = false;  // the listener is being killed
+        throw;
       }
       listening_ = false;
       if (timed_out && rung_) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "support/text.hpp"
 
@@ -24,7 +25,15 @@ CompetingTraffic::CompetingTraffic(Transport& transport, std::vector<TrafficSour
     if (source.spec.kind == TrafficKind::kAllReduce) {
       const CollectiveModel model(transport.topology(), source.spec.ranks, constants, CollectiveLibrary::kNccl);
       source.all_reduce = BurstMaker(transport.platform())
-                              .make(source.spec.name, model.plan(CollectiveOp::kAllReduce, source.spec.buffer));
+                              .make(source.spec.name, model.plan(CollectiveOp::kAllReduce, source.spec.size));
+    }
+    // One route of each host shows a platform that is split in two.
+    const HostPairs& pairs = source.spec.pairs;
+    for (const int sender : pairs.senders()) {
+      transport.topology().route(sender, pairs.receivers().front());
+    }
+    for (const int receiver : pairs.receivers()) {
+      transport.topology().route(pairs.senders().front(), receiver);
     }
     std::vector<RoutedFlow> flows;
     for (const TrafficFlow& flow : source.spec.flows) {
@@ -71,33 +80,43 @@ void CompetingTraffic::start_round(Source& source) {
   };
   if (spec.kind == TrafficKind::kAllReduce) {
     const ActivityDone done =
-        note(source, {spec.ranks.front(), spec.ranks.back(), spec.buffer}, source.all_reduce->idle_time(), then_next);
+        note(source, {spec.ranks.front(), spec.ranks.back(), spec.size}, source.all_reduce->idle_time(), then_next);
     run_sequence(transport_, {{source.all_reduce, 1, transport_.chunks()}}, engine_clock(),
                  [done](Seconds /*end*/, bool succeeded) { done(succeeded); });
   } else if (spec.kind == TrafficKind::kTransfers) {
     const ActivityDone done = after_all(spec.flows.size(), then_next);
     for (std::size_t index = 0; index < spec.flows.size(); ++index) {
-      send(source, index, done);
+      send(source, spec.flows[index], source.idle_round[index].end, done);
     }
   } else {
-    const std::int64_t index =
-        spec.kind == TrafficKind::kTrace ? round : source.random.integer(0, std::ssize(spec.flows) - 1);
+    arrive(source, round);
+  }
+}
+
+void CompetingTraffic::arrive(Source& source, std::int64_t round) {
+  const TrafficSource& spec = source.spec;
+  TrafficFlow flow{.bytes = spec.size};
+  if (spec.kind == TrafficKind::kTrace) {
+    flow = spec.flows[round];
+  } else {
+    std::tie(flow.from, flow.to) = spec.pairs[source.random.integer(0, spec.pairs.size() - 1)];
+  }
+  try {
     if (source.in_flight < kMostInFlight) {
-      send(source, index, [](bool) {});
+      const Route& route = transport_.platform().usual_route(flow.from, flow.to);
+      send(source, flow, flow.bytes / transport_.topology().bandwidth(route), [](bool) {});
     } else {
       ++source.dropped;
     }
     schedule(source);
+  } catch (const InputError&) {
+    missing_route_ = std::current_exception();  // it must not pass through SimGrid's kernel
   }
 }
 
-void CompetingTraffic::send(Source& source, std::size_t index, ActivityDone done) {
-  const TrafficFlow& flow = source.spec.flows[index];
-  const Topology& topology = transport_.topology();
-  const Route& route = transport_.platform().usual_route(flow.from, flow.to);
+void CompetingTraffic::send(Source& source, const TrafficFlow& flow, Seconds sending_time, ActivityDone done) {
   const Seconds idle_time =
-      topology.latency(route) +
-      (source.idle_round.empty() ? flow.bytes / topology.bandwidth(route) : source.idle_round[index].end);
+      transport_.topology().latency(transport_.platform().usual_route(flow.from, flow.to)) + sending_time;
   const bool reported = results_.size() < kMostResults;
   ActivityDone noted = note(source, flow, idle_time, std::move(done));
   transport_.start_flow(
@@ -125,6 +144,9 @@ ActivityDone CompetingTraffic::note(Source& source, const TrafficFlow& flow, Sec
 }
 
 std::vector<FlowResult> CompetingTraffic::report(Warnings& warnings) {
+  if (missing_route_) {
+    std::rethrow_exception(missing_route_);
+  }
   for (const Source& source : sources_) {
     const std::string name = in_quotes(source.spec.name);
     if (source.dropped > 0) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <exception>
 #include <memory>
 
 #include "plugin/network/burst.hpp"
@@ -19,7 +20,7 @@ class CompetingTraffic {
 
   void start();
   /// Every transfer so far, in the order of their starts. A round of an all-reduce is one. The `bytes` of one that
-  /// did not complete are those that it carried.
+  /// did not complete are those that it carried. Throws InputError if a pair that was drawn has no route.
   std::vector<FlowResult> report(Warnings& warnings);
 
  private:
@@ -36,13 +37,17 @@ class CompetingTraffic {
 
   void schedule(Source& source);
   void start_round(Source& source);
-  void send(Source& source, std::size_t index, ActivityDone done);
+  /// One flow of a Poisson source or of a trace.
+  void arrive(Source& source, std::int64_t round);
+  /// `sending_time` is that on an idle network, without the route's latency.
+  void send(Source& source, const TrafficFlow& flow, Seconds sending_time, ActivityDone done);
   /// Notes a start, and returns what notes the end.
   ActivityDone note(Source& source, const TrafficFlow& flow, Seconds idle_time, ActivityDone then);
 
   Transport& transport_;
   std::deque<Source> sources_;
   std::deque<FlowResult> results_;  // flows point into it
+  std::exception_ptr missing_route_;
 };
 
 }  // namespace kernelsight

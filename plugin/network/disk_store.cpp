@@ -28,7 +28,7 @@ struct DiskStore::Queue {
     ActivityDone done;
   };
   std::deque<Operation> waiting;
-  std::deque<Bell> bells;  // one for each actor
+  std::size_t actors = 0;
   std::vector<Bell*> idle;
 
   void serve(Transport& transport, const s4u::Disk& disk, bool is_read, Bell& bell) {
@@ -96,10 +96,13 @@ void DiskStore::submit(Bytes bytes, bool is_read, ActivityDone done) {
   if (!queue->idle.empty()) {
     queue->idle.back()->ring();
     queue->idle.pop_back();
-  } else if (queue->bells.size() < kQueueDepth) {
-    add_actor("kernelsight-disk", actor_host_,
-              [queue, transport = transport_.shared_from_this(), disk = disk_, is_read,
-               bell = &queue->bells.emplace_back()] { queue->serve(*transport, *disk, is_read, *bell); });
+  } else if (queue->actors < kQueueDepth) {
+    ++queue->actors;
+    add_actor(
+        "kernelsight-disk", actor_host_,
+        [queue, transport = transport_.shared_from_this(), disk = disk_, is_read,
+         bell = &transport_.new_daemon_bell()] { queue->serve(*transport, *disk, is_read, *bell); },
+        kOwnStack);
   }
 }
 

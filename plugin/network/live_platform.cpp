@@ -74,7 +74,7 @@ void LivePlatform::connect_signals() {
   s4u::Link::on_bandwidth_change_cb(link_changed);
   on_host_switched([](const s4u::Host& host) {
     if (current && current->vertex_of_.contains(&host)) {
-      current->set_gpu_speed(current->vertex_of(&host), host.is_on() ? 1 : 0);
+      current->on_gpu_change(current->vertex_of(&host));
     }
   });
   on_flow_ended([](const s4u::Activity& activity) { current ? current->on_activity_end(activity) : void(); });
@@ -110,7 +110,8 @@ LivePlatform::LivePlatform(const NetworkSpec& spec, const NetworkHooks& hooks) {
     vertex_of_.emplace(each, dead_.size());
     dead_.push_back(each && !each->is_on());
   }
-  taken_ = dead_;
+  taken_ = used_ = dead_;
+  speeds_.assign(dead_.size(), 1);
   down_.resize(engine_.links.size());
   links_by_address_.resize(engine_.links.size());
   std::iota(links_by_address_.begin(), links_by_address_.end(), 0);
@@ -225,6 +226,57 @@ void LivePlatform::settle() {
   }
 }
 
+std::int64_t LivePlatform::begin_fault(const Fault& fault) {
+  const std::int64_t id = faults_begun_++;
+  const auto note = [&](FaultStack& stack, double level, double before) {
+    fault.end < kNever ? stack.begin(id, level, before) : stack.clear();
+  };
+  for (const int link : fault.links) {
+    const BytesPerSecond bandwidth =
+        fault.bandwidth > 0 ? fault.bandwidth : fault.factor * topology().link(link).bandwidth;
+    note(link_faults_[link], bandwidth, down_[link] ? 0 : engine_.links[link]->get_bandwidth());
+    set_link_bandwidth(link, bandwidth);
+  }
+  for (const int gpu : fault.gpus) {
+    note(gpu_faults_[gpu], fault.factor, speeds_[gpu]);
+    set_gpu_speed(gpu, fault.factor);
+  }
+  if (fault.end < kNever) {
+    ending_faults_.emplace(id, fault);
+  }
+  return id;
+}
+
+void LivePlatform::end_fault(std::int64_t id) {
+  const auto ended = ending_faults_.extract(id);
+  if (!ended) {
+    return;
+  }
+  for (const int link : ended.mapped().links) {
+    if (const std::optional<BytesPerSecond> bandwidth = link_faults_[link].end(id)) {
+      set_link_bandwidth(link, *bandwidth);
+    }
+  }
+  for (const int gpu : ended.mapped().gpus) {
+    if (const std::optional<double> speed = gpu_faults_[gpu].end(id)) {
+      set_gpu_speed(gpu, *speed);
+    }
+  }
+}
+
+void LivePlatform::end_fault_soon(std::int64_t id) {
+  faults_to_end_.insert(id);
+  fault_alarm_.set(0, [this] {
+    for (const std::int64_t each : std::exchange(faults_to_end_, {})) {
+      end_fault(each);
+    }
+  });
+}
+
+double LivePlatform::gpu_speed(int gpu) const {
+  return host(gpu)->is_on() ? speeds_[gpu] : 0;
+}
+
 void LivePlatform::set_link_bandwidth(int link, BytesPerSecond bandwidth) {
   s4u::Link& target = *engine_.links[link];
   if (bandwidth == 0) {
@@ -238,6 +290,12 @@ void LivePlatform::set_link_bandwidth(int link, BytesPerSecond bandwidth) {
 }
 
 void LivePlatform::set_gpu_speed(int gpu, double speed) {
+  speeds_[gpu] = speed;
+  on_gpu_change(gpu);
+}
+
+void LivePlatform::on_gpu_change(int gpu) {
+  const double speed = gpu_speed(gpu);
   dead_[gpu] = speed == 0;
   for (PlatformWatcher* watcher : watchers_) {
     watcher->on_gpu_speed(gpu, speed);

@@ -14,7 +14,9 @@
 
 #include "plugin/network/alarm.hpp"
 #include "plugin/network/engine_platform.hpp"
+#include "plugin/network/fault_stack.hpp"
 #include "plugin/network/link_ledger.hpp"
+#include "plugin/platform/traffic.hpp"
 
 namespace kernelsight {
 
@@ -49,7 +51,9 @@ class LivePlatform {
   /// Why closed forms do not hold under the Engine's network model; empty if they do.
   const std::string& distortion() const { return distortion_; }
   LinkLedger& ledger() { return *ledger_; }
+  /// By vertex: the GPUs of running deployments, and those of every deployment so far.
   std::vector<bool>& taken_gpus() { return taken_; }
+  std::vector<bool>& used_gpus() { return used_; }
 
   /// With every link up. The reference stays valid. Throws InputError if there is none.
   const Route& usual_route(int from, int to);
@@ -63,10 +67,14 @@ class LivePlatform {
   /// Its `done` is not called. Unlike the rest, this may be called from an actor.
   void cancel(const simgrid::s4u::Activity* activity);
 
-  /// 0 takes the link down.
-  void set_link_bandwidth(int link, BytesPerSecond bandwidth);
-  /// 0 kills the GPU. Its host stays on: SimGrid aborts on a flow to one that is off.
-  void set_gpu_speed(int gpu, double speed);
+  /// Returns its id, for end_fault(). On each target the latest fault in force holds, whichever deployment began it.
+  std::int64_t begin_fault(const Fault& fault);
+  /// Does nothing if the fault has ended already.
+  void end_fault(std::int64_t id);
+  /// The same from an actor.
+  void end_fault_soon(std::int64_t id);
+  /// As a share of full speed; 0 if it is dead.
+  double gpu_speed(int gpu) const;
 
   void watch(PlatformWatcher& watcher) { watchers_.push_back(&watcher); }
   void unwatch(PlatformWatcher& watcher) { std::erase(watchers_, &watcher); }
@@ -78,6 +86,11 @@ class LivePlatform {
   std::optional<int> index_of(const simgrid::s4u::Link* link) const;
   ZoneRoute zone_route(int from, int to);
   double on_flow_start(const std::vector<simgrid::s4u::Link*>& links);
+  /// 0 takes the link down.
+  void set_link_bandwidth(int link, BytesPerSecond bandwidth);
+  /// 0 kills the GPU. Its host stays on: SimGrid aborts on a flow to one that is off.
+  void set_gpu_speed(int gpu, double speed);
+  void on_gpu_change(int gpu);
   void on_link_change(const simgrid::s4u::Link& link);
   void on_activity_end(const simgrid::s4u::Activity& activity);
   void settle();
@@ -90,6 +103,7 @@ class LivePlatform {
   std::unordered_map<const simgrid::s4u::Host*, int> vertex_of_;
   std::vector<int> links_by_address_;  // a tenth of a hash table's memory
   std::vector<bool> taken_;
+  std::vector<bool> used_;
   std::vector<bool> dead_;  // by vertex
   std::vector<bool> down_;  // by link
   int links_down_ = 0;
@@ -107,6 +121,14 @@ class LivePlatform {
   std::vector<const simgrid::s4u::Activity*> to_cancel_;
   std::vector<const simgrid::s4u::Activity*> ended_;
   Alarm settle_alarm_;
+
+  std::int64_t faults_begun_ = 0;
+  std::map<std::int64_t, Fault> ending_faults_;  // those in force that have an end, by id
+  std::map<int, FaultStack> link_faults_;
+  std::map<int, FaultStack> gpu_faults_;
+  std::vector<double> speeds_;  // by vertex, as the faults have it
+  std::set<std::int64_t> faults_to_end_;
+  Alarm fault_alarm_;
 
   std::map<int, BytesPerSecond> changed_bandwidths_;
   std::vector<BytesPerSecond> past_bandwidths_;

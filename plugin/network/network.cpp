@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "plugin/deployment/deployment.hpp"
 #include "plugin/deployment/placement.hpp"
 #include "plugin/deployment/surroundings.hpp"
 #include "plugin/network/competing_traffic.hpp"
 #include "plugin/network/disk_store.hpp"
+#include "plugin/network/fault_schedule.hpp"
 #include "plugin/network/replica_links.hpp"
 
 namespace kernelsight {
@@ -23,21 +25,27 @@ class SimulatedNetwork final : public Network {
         services_(deployment.services),
         platform_(LivePlatform::open(spec_, hooks)),
         transport_(std::make_shared<Transport>(platform_, spec_, options)),
-        surroundings_(read_surroundings(spec_, services_, topology())) {
+        surroundings_(read_surroundings(spec_, services_, topology())),
+        faults_(*transport_, std::move(surroundings_.faults)) {
     const auto constants =
         load_collective_constants(spec_.calibration.is_null() ? nullptr : &spec_.calibration, spec_.datasheet_tier);
     traffic_.emplace(*transport_, std::move(surroundings_.traffic), deployment.seed, constants);
-    std::vector<bool> taken = platform_->taken_gpus();
-    placement_ = place_replicas(topology(), services_, spec_.keys.find("placement"), hooks.placement, taken, warnings_);
+    placement_ = place(hooks);
     for (std::size_t service = 0; service < services_.size(); ++service) {
       add_service(service, constants);
     }
-    platform_->taken_gpus() = std::move(taken);
+    for (const int gpu : own_gpus_) {
+      platform_->taken_gpus()[gpu] = platform_->used_gpus()[gpu] = true;
+    }
     warn_of_platform(hooks);
     transport_->start_courier(control_host());
   }
 
-  ~SimulatedNetwork() override { transport_->stop(); }
+  ~SimulatedNetwork() override {
+    free_gpus();
+    transport_->stop();
+    transport_->dismiss_daemons();
+  }
 
   const std::vector<Host*>& gpus(int service, int replica) const override { return hosts_[service][replica]; }
   Host* cpu_of(const Host* gpu) const override { return platform_->host(cpu_vertex(platform_->vertex_of(gpu))); }
@@ -94,7 +102,13 @@ class SimulatedNetwork final : public Network {
     transport_->recovery_listener = [this, tell = std::move(on_link_recovery)] {
       transport_->deliver([tell, time = now()] { tell(time); });
     };
-    schedule_faults();
+    // Another deployment's fault may be in force already.
+    for (const int gpu : own_gpus_) {
+      if (const double speed = platform_->gpu_speed(gpu); speed != 1) {
+        transport_->gpu_listener(gpu, speed);
+      }
+    }
+    faults_.start();
     traffic_->start();
   }
 
@@ -105,6 +119,9 @@ class SimulatedNetwork final : public Network {
     for (const Warning& warning : warnings_) {
       warn(warnings, warning.code, warning.message);
     }
+    free_gpus();
+    transport_->close();
+    faults_.finish(control_host());
     NetworkResult result = transport_->report(end, warnings);
     result.traffic = traffic_->report(warnings);
     std::copy_if(result.traffic.begin(), result.traffic.end(), std::back_inserter(result.timeline), [&](auto& flow) {
@@ -122,6 +139,32 @@ class SimulatedNetwork final : public Network {
   int cpu_vertex(int gpu) const {
     const int cpu = topology().nodes()[topology().vertex(gpu).node].cpu;
     return cpu < 0 ? gpu : cpu;
+  }
+
+  /// The GPUs that finished deployments have left are the last choice, so that where a deployment runs does not depend
+  /// on how soon the others end.
+  Placement place(const NetworkHooks& hooks) {
+    const auto avoiding = [&](std::vector<bool> taken) {
+      Warnings warnings;
+      Placement placed =
+          place_replicas(topology(), services_, spec_.keys.find("placement"), hooks.placement, taken, warnings);
+      warnings_ = std::move(warnings);
+      return placed;
+    };
+    if (hooks.placement || platform_->used_gpus() == platform_->taken_gpus()) {
+      return avoiding(platform_->taken_gpus());
+    }
+    try {
+      return avoiding(platform_->used_gpus());
+    } catch (const InputError&) {
+      return avoiding(platform_->taken_gpus());
+    }
+  }
+
+  void free_gpus() {
+    for (const int gpu : std::exchange(own_gpus_, {})) {
+      platform_->taken_gpus()[gpu] = false;
+    }
   }
 
   void add_service(std::size_t index, const std::shared_ptr<const CollectiveConstants>& constants) {
@@ -164,37 +207,16 @@ class SimulatedNetwork final : public Network {
     }
   }
 
-  /// Those of one instant are applied together, before any flow looks for another route.
-  void schedule_faults() {
-    const std::vector<Fault>& faults = surroundings_.faults;
-    for (auto first = faults.begin(); first != faults.end();) {
-      const auto last =
-          std::find_if(first, faults.end(), [&](const Fault& fault) { return fault.time != first->time; });
-      transport_->at(transport_->origin() + first->time,
-                     [=, this] { std::for_each(first, last, [this](const Fault& fault) { apply(fault); }); });
-      first = last;
-    }
-  }
-
-  void apply(const Fault& fault) {
-    for (const int link : fault.links) {
-      platform_->set_link_bandwidth(
-          link, fault.bandwidth > 0 ? fault.bandwidth : fault.factor * topology().link(link).bandwidth);
-    }
-    for (const int gpu : fault.gpus) {
-      platform_->set_gpu_speed(gpu, fault.factor);
-    }
-  }
-
   const NetworkSpec& spec_;
   const std::vector<Service>& services_;
   std::shared_ptr<LivePlatform> platform_;
   std::shared_ptr<Transport> transport_;
   Surroundings surroundings_;
+  FaultSchedule faults_;
   std::optional<CompetingTraffic> traffic_;
   Placement placement_;
   std::vector<std::vector<std::vector<Host*>>> hosts_;  // beside placement_
-  std::unordered_set<int> own_gpus_;
+  std::set<int> own_gpus_;
   std::vector<std::vector<PoolLinks>> pools_;
   std::map<std::tuple<int, TierKind, int>, DiskStore> stores_;
   Warnings warnings_;

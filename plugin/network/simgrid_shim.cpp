@@ -9,6 +9,7 @@
 #include <simgrid/s4u/Host.hpp>
 #include <simgrid/s4u/Link.hpp>
 #include <simgrid/s4u/NetZone.hpp>
+#include <xbt/config.hpp>
 
 #define KS_SIMGRID (SIMGRID_VERSION_MAJOR * 100 + SIMGRID_VERSION_MINOR)
 
@@ -20,11 +21,19 @@ namespace kernelsight {
 
 namespace s4u = simgrid::s4u;
 
-#if KS_SIMGRID >= 400
-
-s4u::ActorPtr add_actor(const std::string& name, s4u::Host* host, const std::function<void()>& body) {
-  return host->add_actor(name, body);
+std::size_t stack_granted(std::size_t stack) {
+  constexpr const char* kKey = "contexts/stack-size";
+  return stack > 0 && simgrid::config::is_default(kKey)
+             ? stack
+             : static_cast<std::size_t>(simgrid::config::get_value<int>(kKey)) << 10;
 }
+
+s4u::ActorPtr add_actor(const std::string& name, s4u::Host* host, const std::function<void()>& body,
+                        std::size_t stack) {
+  return s4u::Actor::init(name, host)->set_stacksize(static_cast<unsigned>(stack_granted(stack) >> 10))->start(body);
+}
+
+#if KS_SIMGRID >= 400
 
 s4u::Host* add_host(s4u::NetZone& zone, const std::string& name, double flops) {
   return zone.add_host(name, flops);
@@ -47,10 +56,6 @@ void attach_to_root(s4u::NetZone& zone) {
 }
 
 #else
-
-s4u::ActorPtr add_actor(const std::string& name, s4u::Host* host, const std::function<void()>& body) {
-  return s4u::Actor::create(name, host, body);
-}
 
 s4u::Host* add_host(s4u::NetZone& zone, const std::string& name, double flops) {
   return zone.create_host(name, flops);

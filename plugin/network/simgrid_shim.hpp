@@ -3,13 +3,20 @@
 
 #include <simgrid/forward.h>
 
+#include <cstddef>
 #include <functional>
 #include <string>
 #include <vector>
 
 namespace kernelsight {
 
-simgrid::s4u::ActorPtr add_actor(const std::string& name, simgrid::s4u::Host* host, const std::function<void()>& body);
+/// The stack of an actor that runs only KernelSight's code. SimGrid's 8 MiB would use up a limited address space.
+inline constexpr std::size_t kOwnStack = std::size_t{256} << 10;
+
+/// The bytes that an actor gets which asks for `stack`: SimGrid's own for 0, or if the user set `contexts/stack-size`.
+std::size_t stack_granted(std::size_t stack);
+simgrid::s4u::ActorPtr add_actor(const std::string& name, simgrid::s4u::Host* host, const std::function<void()>& body,
+                                 std::size_t stack = 0);
 simgrid::s4u::Host* add_host(simgrid::s4u::NetZone& zone, const std::string& name, double flops);
 simgrid::s4u::Link* add_link(simgrid::s4u::NetZone& zone, const std::string& name, double bandwidth);
 simgrid::s4u::Disk* add_disk(simgrid::s4u::Host& host, const std::string& name, double read, double write);

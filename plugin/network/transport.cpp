@@ -46,7 +46,7 @@ Transport::Transport(std::shared_ptr<LivePlatform> platform, const NetworkSpec& 
       timeline_from_(origin_ + options.timeline_from),
       timeline_to_(options.timeline_to > options.timeline_from ? origin_ + options.timeline_to : -kNever),
       meter_(platform_->topology()),
-      bell_(std::make_unique<Bell>()) {
+      bell_(&new_daemon_bell()) {
   platform_->watch(*this);
 }
 
@@ -73,6 +73,16 @@ void Transport::start_courier(simgrid::s4u::Host* host) {
     }
   };
   add_actor("kernelsight-network", host, body);
+}
+
+Bell& Transport::new_daemon_bell() {
+  return *daemon_bells_.emplace_back(std::make_unique<Bell>());
+}
+
+void Transport::dismiss_daemons() {
+  for (const std::unique_ptr<Bell>& bell : daemon_bells_) {
+    bell->ring();
+  }
 }
 
 void Transport::deliver(std::function<void()> call) {
@@ -237,9 +247,12 @@ void Transport::stop() {
   mail_.clear();
 }
 
-NetworkResult Transport::report(Seconds end, Warnings& warnings) {
+void Transport::close() {
   count_progress();
   stop();
+}
+
+NetworkResult Transport::report(Seconds end, Warnings& warnings) {
   if (!error_.empty()) {
     throw SimulationError(error_);
   }

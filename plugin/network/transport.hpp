@@ -49,6 +49,9 @@ class Transport final : public PlatformWatcher, public std::enable_shared_from_t
 
   /// Starts the actor that makes the calls given to deliver(). If it is killed, as daemons are, everything stops.
   void start_courier(simgrid::s4u::Host* host);
+  /// For a daemon that works while !is_stopped(). dismiss_daemons() rings it, and the courier's, so that they return.
+  Bell& new_daemon_bell();
+  void dismiss_daemons();
   void deliver(std::function<void()> call);
   /// A callback that takes the Engine's time, and delivers `done` with the deployment's.
   WorkDone to_actors(WorkDone done);
@@ -78,7 +81,9 @@ class Transport final : public PlatformWatcher, public std::enable_shared_from_t
 
   /// Cancels every flow and task.
   void stop();
-  /// Throws SimulationError if a delivered call threw.
+  /// Counts what the flows have carried so far, and stops.
+  void close();
+  /// After close(). Throws SimulationError if a delivered call threw.
   NetworkResult report(Seconds end, Warnings& warnings);
 
   std::function<void(int gpu, double speed)> gpu_listener;  // called in the kernel
@@ -115,7 +120,8 @@ class Transport final : public PlatformWatcher, public std::enable_shared_from_t
   std::list<Flow> flows_;
   std::list<std::unique_ptr<Task>> tasks_;
   Alarm sampler_;
-  std::unique_ptr<Bell> bell_;
+  std::vector<std::unique_ptr<Bell>> daemon_bells_;
+  Bell* bell_;  // the courier's
   std::deque<std::function<void()>> mail_;
   std::string error_;
   bool stopped_ = false;

@@ -61,7 +61,6 @@ void read_effect(const Value& entry, Fault& fault) {
 
 std::vector<Fault> read_faults(const Value& list, const Topology& topology) {
   std::vector<Fault> faults;
-  std::vector<Fault> recoveries;
   for (const Value& entry : list.items()) {
     entry.allow_keys({"name", "at", "time", "start", "duration", "until", "link", "gpu", "host", "node", "type",
                       "action", "factor", "speed", "slowdown", "bandwidth"});
@@ -70,15 +69,12 @@ std::vector<Fault> read_faults(const Value& list, const Topology& topology) {
     read_targets(entry, topology, fault);
     read_effect(entry, fault);
     if (const Value* end = find_spelling(entry, {"duration", "until"})) {
-      const Seconds time = read_moment(*end) + (entry.find("duration") ? fault.time : 0);
-      if (time <= fault.time) {
+      fault.end = read_moment(*end) + (entry.find("duration") ? fault.time : 0);
+      if (fault.end <= fault.time) {
         end->fail("the fault would end before it began");
       }
-      recoveries.push_back({time, fault.links, fault.gpus, 1});
     }
   }
-  // Where one fault ends as the next begins, the next one holds.
-  faults.insert(faults.begin(), recoveries.begin(), recoveries.end());
   std::stable_sort(faults.begin(), faults.end(), [](const Fault& a, const Fault& b) { return a.time < b.time; });
   return faults;
 }

@@ -58,20 +58,19 @@ Bytes read_size(const Value& value) {
   return bytes;
 }
 
-/// Transfers pair the senders with the receivers in order, going round the shorter list. Poisson takes all pairs.
-std::vector<TrafficFlow> read_flows(const Value& entry, Type type, const Topology& topology) {
+/// Transfers pair the senders with the receivers in order, going round the shorter list.
+std::vector<TrafficFlow> read_flows(const Value& entry, const Topology& topology) {
   const std::vector<int> from = topology.hosts_named(entry.at("from"));
   const std::vector<int> to = topology.hosts_named(entry.at("to"));
   const Bytes bytes = read_size(entry.at("size"));
-  const bool all_pairs = type == Type::kPoisson;
-  const std::size_t pairs = all_pairs ? from.size() * to.size() : std::max(from.size(), to.size());
+  const std::size_t pairs = std::max(from.size(), to.size());
   const std::size_t copies = entry.find("flows") ? entry.at("flows").integer(1, kMostFlowsAtOnce) : 1;
-  if (const std::size_t most = all_pairs ? kMostTraceRows : kMostFlowsAtOnce; pairs * copies > most) {
-    entry.at("from").fail(fmt::format("{} flows are past the limit of {}", pairs * copies, most));
+  if (pairs * copies > kMostFlowsAtOnce) {
+    entry.at("from").fail(fmt::format("{} flows are past the limit of {}", pairs * copies, kMostFlowsAtOnce));
   }
   std::vector<TrafficFlow> flows;
   for (std::size_t pair = 0; pair < pairs; ++pair) {
-    const TrafficFlow flow{from[pair % from.size()], to[all_pairs ? pair / from.size() : pair % to.size()], bytes};
+    const TrafficFlow flow{from[pair % from.size()], to[pair % to.size()], bytes};
     if (flow.from != flow.to) {
       flows.insert(flows.end(), copies, flow);
     }
@@ -82,16 +81,15 @@ std::vector<TrafficFlow> read_flows(const Value& entry, Type type, const Topolog
   return flows;
 }
 
-Seconds read_poisson_period(const Value& entry, const std::vector<TrafficFlow>& flows, const Topology& topology) {
+Seconds read_poisson_period(const Value& entry, const TrafficSource& source, const Topology& topology) {
   const Value* given = find_spelling(entry, {"rate", "load"});
   if (!given) {
     entry.fail("Poisson traffic needs `rate` (flows a second) or `load` (a share of the route's bandwidth)");
   }
-  const TrafficFlow& first = flows.front();
-  const Seconds period =
-      entry.find("rate")
-          ? 1 / given->number(1 / kLatestMoment, 1 / kShortestPeriod)
-          : first.bytes / (given->number(1e-9, 1e3) * topology.bandwidth(topology.route(first.from, first.to)));
+  const auto [from, to] = source.pairs[0];
+  const Seconds period = entry.find("rate")
+                             ? 1 / given->number(1 / kLatestMoment, 1 / kShortestPeriod)
+                             : source.size / (given->number(1e-9, 1e3) * topology.bandwidth(topology.route(from, to)));
   if (period < kShortestPeriod) {
     given->fail("this is past the limit of a million flows a second: make them larger");
   }
@@ -189,7 +187,7 @@ TrafficSource read_source(const Value& entry, std::size_t index, const Topology&
   } else if (type == Type::kAllReduce) {
     source.kind = TrafficKind::kAllReduce;
     source.ranks = topology.hosts_named(entry.at("hosts"));
-    source.buffer = read_size(entry.at("size"));
+    source.size = read_size(entry.at("size"));
     for (const int host : source.ranks) {
       if (topology.vertex(host).kind != VertexKind::kGpu) {
         entry.at("hosts").fail(
@@ -199,12 +197,16 @@ TrafficSource read_source(const Value& entry, std::size_t index, const Topology&
     if (source.ranks.size() < 2 || source.ranks.size() > kMostFlowsAtOnce) {
       entry.at("hosts").fail(fmt::format("an all-reduce runs on 2 to {} GPUs", kMostFlowsAtOnce));
     }
-  } else {
-    source.flows = read_flows(entry, type, topology);
-  }
-  if (type == Type::kPoisson) {
+  } else if (type == Type::kPoisson) {
     source.kind = TrafficKind::kPoisson;
-    source.period = read_poisson_period(entry, source.flows, topology);
+    source.pairs = {topology.hosts_named(entry.at("from")), topology.hosts_named(entry.at("to"))};
+    source.size = read_size(entry.at("size"));
+    if (source.pairs.size() == 0) {
+      entry.at("to").fail("a host cannot send to itself");
+    }
+    source.period = read_poisson_period(entry, source, topology);
+  } else {
+    source.flows = read_flows(entry, topology);
   }
   return source;
 }

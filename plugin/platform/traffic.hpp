@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "plugin/platform/host_pairs.hpp"
 #include "support/units.hpp"
 
 namespace kernelsight {
@@ -24,10 +25,11 @@ struct TrafficFlow {
 struct TrafficSource {
   std::string name;
   TrafficKind kind = TrafficKind::kTransfers;
-  /// Transfers start all of these together, Poisson draws one at each arrival, and a trace has them in order.
+  /// Transfers start all of these together, and a trace has them in order.
   std::vector<TrafficFlow> flows;
+  HostPairs pairs;         // Poisson draws one at each arrival
   std::vector<int> ranks;  // of an all-reduce
-  Bytes buffer = 0;        // of an all-reduce
+  Bytes size = 0;          // of a Poisson flow, or of an all-reduce's buffer
   Seconds start = 0;
   Seconds stop = kNever;  // nothing starts from then on
   Seconds period = 0;     // from start to start, the mean for Poisson; other kinds also wait for the last round's end
@@ -35,9 +37,10 @@ struct TrafficSource {
   std::int64_t rounds = 1;
 };
 
-/// From `time` on, the targets run at `factor` times their own speed: 0 is down and 1 is healthy.
+/// From `time` to `end`, the targets run at `factor` times their own speed: 0 is down and 1 is healthy.
 struct Fault {
   Seconds time = 0;
+  Seconds end = kNever;
   std::vector<int> links;
   std::vector<int> gpus;
   double factor = 0;
@@ -46,7 +49,7 @@ struct Fault {
 
 std::vector<TrafficSource> read_traffic(const Value& list, const Topology& topology);
 
-/// In order of time. A fault that has an end gives two.
+/// In order of time.
 std::vector<Fault> read_faults(const Value& list, const Topology& topology);
 
 /// The entry's name for its flow trace; nullptr if it replays none.

@@ -17,6 +17,9 @@ sg_kernelsight_simulation* sg_kernelsight_start(const char* deployment_file);
 /* The summary as JSON, once the deployment has ended, or NULL. The text lasts until the next call. */
 const char* sg_kernelsight_summary(sg_kernelsight_simulation* simulation);
 
+/* Frees the handle and the results. A deployment that is still running goes on to its end. */
+void sg_kernelsight_free(sg_kernelsight_simulation* simulation);
+
 /* Why the last of the calls above returned NULL. */
 const char* sg_kernelsight_error(void);
 

@@ -1,4 +1,6 @@
 // The public API, in an Engine that the test owns.
+#include <malloc.h>
+
 #include <kernelsight/kernelsight.hpp>
 #include <simgrid/s4u/Actor.hpp>
 #include <simgrid/s4u/Engine.hpp>
@@ -46,6 +48,68 @@ TEST(Api, TwoDeploymentsShareAnEngineAndOneMayStartLater) {
     engine.run();
     EXPECT_EQ(first.metric("completed"), 20);
     EXPECT_NEAR(first.metric("mean_e2el_ms"), second.metric("mean_e2el_ms"), 1e-9);
+  });
+}
+
+/// Bytes on the heap. Under AddressSanitizer, which has a heap of its own, they are 0.
+double live_bytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return static_cast<double>(heap.uordblks + heap.hblkhd);
+}
+
+TEST(Api, DeploymentsThatFollowEachOtherLeaveNoMemoryActorOrGpuHeld) {
+  with_engine([](const sg4::Engine& engine) {
+    const std::string busy =
+        kSmall +
+        "engine: {tensor_parallel_size: 2, max_model_len: 1024, num_gpu_blocks_override: 100}\nreplicas: 2\n"
+        "cache: {disk: {capacity: 2GB}}\nfrontend: gateway\nfaults: [{link: node0-nic0, at: 0s, until: 0.9s, factor: "
+        "0.5}]\n"
+        "traffic: [{from: node0-gpu0, to: node0-gpu1, size: 1TB}]\n"
+        "workload: {requests: 20, rate: 50, input_tokens: 500, output_tokens: 5, shared_prefix: {tokens: 400, groups: "
+        "6}}";
+    Simulation::from_yaml(busy).start();  // one that nobody holds still runs
+    std::vector<double> bytes;
+    sg4::Actor::create("study", sg4::Host::by_name("node0-cpu"), [&] {
+      for (int round = 0; round < 24; ++round) {
+        Simulation serving = Simulation::from_yaml(busy);
+        serving.start();
+        serving.wait();
+        sg4::this_actor::sleep_for(2);
+        EXPECT_EQ(serving.metric("completed"), 20);
+        EXPECT_EQ(engine.get_actor_count(), 1);
+        bytes.push_back(live_bytes());
+      }
+    });
+    engine.run();
+    ASSERT_EQ(bytes.size(), 24);
+    EXPECT_LT((bytes[23] - bytes[3]) / 20, 4000) << "bytes for each deployment, which SimGrid's disk takes";
+  });
+}
+
+TEST(Api, AFinishedRunLetsGoOfItsSubscribersAndKeepsItsResults) {
+  with_engine([](const sg4::Engine& engine) {
+    Simulation serving = Simulation::from_yaml(kSmall + kLoad);
+    const auto token = std::make_shared<int>();
+    serving.on_request([token, serving](const RequestEvent&) { ++*token; });
+    serving.start();
+    EXPECT_GT(token.use_count(), 1);
+    engine.run();
+    EXPECT_EQ(token.use_count(), 1);
+    EXPECT_EQ(*token, serving.metric("completed"));
+    serving.close();
+    serving.wait();
+    EXPECT_NE(testing::error_of([&] { serving.submit({1, 1}); }).find("takes no requests"), std::string::npos);
+  });
+}
+
+TEST(Api, TheCHandleIsFreedAtAnyTime) {
+  const std::string file = testing::scratch_file("freed.yaml", kSmall + kLoad);
+  with_engine([&](const sg4::Engine& engine) {
+    sg_kernelsight_free(sg_kernelsight_start(file.c_str()));
+    sg_kernelsight_simulation* kept = sg_kernelsight_start(file.c_str());
+    engine.run();
+    EXPECT_NE(std::string(sg_kernelsight_summary(kept)).find("\"completed\": 20"), std::string::npos);
+    sg_kernelsight_free(kept);
   });
 }
 

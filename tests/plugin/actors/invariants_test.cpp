@@ -1,86 +1,68 @@
 // Random mixes of every serving feature: the invariants hold, and the fast path equals the plain one.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "plugin/deployment/deployment.hpp"
 #include "plugin/runner/runner.hpp"
 #include "predictors/model/model.hpp"
-#include "support/random.hpp"
 #include "tests/helpers.hpp"
+#include "tests/plugin/actors/mix.hpp"
 
 namespace kernelsight {
 namespace {
 
-class Mix {
- public:
-  explicit Mix(std::uint64_t seed) : random_(seed, "mix") {}
+using testing::Mix;
 
-  std::string deployment() {
-    const bool moe = chance(0.25);
-    const bool windowed = !moe && chance(0.2);
-    const bool caches = chance(0.8);
-    std::string text = fmt::format(
-        "model: {}\nseed: {}\nrouter: {}\nplatform: {{device: h200-sxm, gpus_per_node: {}, nodes: 16}}\n",
-        moe ? one_of({"Qwen3-30B-A3B", "gpt-oss-120b"})
-        : windowed
-            ? "{name: windowed, model_type: mistral, num_hidden_layers: 8, hidden_size: 2048, intermediate_size: "
-              "4096, num_attention_heads: 16, vocab_size: 32000, max_position_embeddings: 4096, sliding_window: 128}"
-            : "Llama-3.2-1B",
-        number(1, 1000),
-        one_of({"round-robin", "random", "least-outstanding", "vllm", "prefix-aware", "session-affinity"}),
-        one_of({"2", "8"}));
-    text += engine(moe, caches);
-    text += chance(0.25) ? fmt::format(
-                               "pools: [{{role: prefill, replicas: {}, engine: {{tensor_parallel_size: 1}}}}, "
-                               "{{role: decode, replicas: {}}}]\n",
-                               number(1, 2), number(1, 2))
-                         : fmt::format("replicas: {}\n", number(1, 3));
-    if (caches && chance(0.3)) {
-      text += one_of({"cache: {host: {capacity: 300MB}}\n", "cache: {host: {capacity: 100MB}, disk: {capacity: 2GB}}\n",
-                      "cache: {shared: {capacity: 5GB, host: node1-cpu}}\n"});
+/// The least time that the datasheet allows a stage of a step, counted here from the model's shape alone: one GPU reads
+/// its share of the weights that one token passes through, and multiplies every token by them.
+Seconds datasheet_time(const Model& model, const Pool& pool, const StepSpan& span) {
+  const EngineSettings& engine = pool.engine;
+  const double table = static_cast<double>(model.vocabulary) * model.hidden;
+  const double experts = 3.0 * model.hidden * model.experts.width * model.experts.per_token * model.layers;
+  const double others =
+      static_cast<double>(count_active_parameters(model)) - experts - (model.tied_embeddings ? 1 : 2) * table;
+  const double head = span.stage + 1 == engine.pipeline_parallel_size ? table / engine.tensor_parallel_size : 0;
+  const double shards = engine.tensor_parallel_size * engine.pipeline_parallel_size;
+  const double own = others / shards;
+  const double own_experts = experts / shards / engine.data_parallel_size;
+  const Bytes bytes = 2 * (own + head) + (engine.weights == Precision::kMxfp4 ? 0.5 : 2) * own_experts;
+  double most_tokens = 0;
+  double all_tokens = 0;
+  for (const BatchShape& rank : span.ranks) {
+    double tokens = rank.decode_tokens;
+    for (const PrefillChunk& chunk : rank.prefills) {
+      tokens += chunk.tokens;
     }
-    text += chance(0.15) ? "frontend: node1-cpu\n" : "";
-    if (chance(0.35)) {
-      const std::string part = one_of({"gpu: node0-gpu0", "link: node0-nic*"});
-      text += fmt::format("faults: [{{{}, at: {}ms, {}}}]\n", part, number(50, 900),
-                          one_of({"duration: 300ms", "slowdown: 3", "type: fail"}));
-    }
-    return text + workload();
+    most_tokens = std::max(most_tokens, tokens);
+    all_tokens += tokens;
   }
+  const double flops = 2 * (own * most_tokens + own_experts * all_tokens);
+  return std::max(bytes / pool.device.memory_bandwidth, flops / pool.device.bf16_flops);
+}
 
- private:
-  std::string engine(bool moe, bool caches) {
-    return fmt::format(
-        "engine: {{tensor_parallel_size: {}, pipeline_parallel_size: {}, data_parallel_size: {}, "
-        "enable_expert_parallel: {}, async_scheduling: {}, enable_prefix_caching: {}, scheduling_policy: {}, "
-        "max_num_batched_tokens: {}, max_num_seqs: {}, max_model_len: 1024, num_gpu_blocks_override: {}{}}}\n",
-        number(1, 2), one_of({"1", "1", "2"}), one_of({"1", "1", "2"}), moe && chance(0.5), chance(0.6), caches,
-        one_of({"fcfs", "priority"}), one_of({"128", "2048"}), one_of({"4", "64"}), one_of({"140", "4000"}),
-        chance(0.15) ? ", speculative: {draft_tokens: 2, acceptance_rate: 0.6}" : "");
+/// Returns the largest share of the datasheet's speed that a step reached.
+double expect_no_step_beats_the_datasheet(const Deployment& deployment, const RunResult& result) {
+  double fastest = 0;
+  for (const StepSpan& span : result.timeline) {
+    const Service& service = deployment.services[span.service];
+    const Pool& pool = service.pools[result.services[span.service].replicas[span.replica].pool];
+    fastest =
+        std::max(fastest, datasheet_time(*service.model, pool, span) / std::min(span.compute, span.end - span.start));
   }
+  EXPECT_LE(fastest, 1);
+  return fastest;
+}
 
-  std::string workload() {
-    return fmt::format(
-        "workload: {{requests: 80, {}, output_tokens: {{uniform: [1, 120]}}, {}classes: ["
-        "{{name: a, priority: 1, input_tokens: {{uniform: [300, 950]}}, shared_prefix: {{tokens: 256, groups: 6}}}}, "
-        "{{name: b, input_tokens: {{uniform: [1, 100]}}, sessions: {{turns: {}, think_time: 50ms}}}}]}}\n",
-        one_of({"rate: 20", "rate: 200", "rate: inf", "concurrency: 12", "rate: 50, arrivals: even"}),
-        chance(0.2) ? "timeout: 400ms, " : "", one_of({"1", "1", "3"}));
+void expect_no_transfer_beats_its_idle_time(const NetworkResult& result) {
+  for (const FlowResult& flow : result.traffic) {
+    EXPECT_GE(flow.end - flow.start, flow.idle_time - 1e-8) << flow.name << " at " << flow.start;
   }
+}
 
-  bool chance(double share) { return random_.uniform() < share; }
-  std::int64_t number(int least, int most) { return random_.integer(least, most); }
-  std::string one_of(const std::vector<std::string>& options) {
-    return options[random_.integer(0, static_cast<std::int64_t>(options.size()) - 1)];
-  }
-
-  Random random_;
-};
-
-void expect_invariants(const Deployment& deployment, const ServiceResult& result) {
-  const Service& service = deployment.services[0];
-  ASSERT_EQ(result.requests.size(), 80);
+void expect_every_request_and_token_counted(const ServiceResult& result) {
+  ASSERT_EQ(result.requests.size(), Mix::kRequests);
   std::int64_t delivered = 0;
   bool undisturbed = true;
   for (const RequestRecord& request : result.requests) {
@@ -98,10 +80,6 @@ void expect_invariants(const Deployment& deployment, const ServiceResult& result
   std::int64_t produced = 0;
   for (const ReplicaResult& replica : result.replicas) {
     produced += replica.samples.back().output_tokens;
-    // Every step reads at least the weights that one token passes through, at half a byte each.
-    const Pool& pool = service.pools[replica.pool];
-    const double least_bytes = 0.25 * static_cast<double>(count_active_parameters(*service.model)) / pool.engine.gpus();
-    EXPECT_GE(replica.compute, static_cast<double>(replica.steps - 8) * least_bytes / pool.device.memory_bandwidth);
   }
   EXPECT_TRUE(undisturbed ? produced == delivered : produced >= delivered) << produced << " of " << delivered;
 }
@@ -124,17 +102,38 @@ void expect_same_times(const ServiceResult& fast, const ServiceResult& plain) {
 TEST(Invariants, HoldAcrossRandomMixesAndTheFastPathEqualsThePlainOne) {
   const char* asked = std::getenv("KERNELSIGHT_MIXES");
   const int mixes = asked != nullptr ? std::stoi(asked) : 80;
+  double fastest = 0;
   for (int seed = 0; seed < mixes; ++seed) {
     const std::string text = Mix(seed).deployment();
     SCOPED_TRACE(text);
     const std::string error = testing::error_of([&] {
       Deployment deployment = check_deployment(parse_yaml(text, "mix"));
       const RunResult fast = simulate(deployment);
-      expect_invariants(deployment, fast.services[0]);
       deployment.merge_steps = false;
-      expect_same_times(fast.services[0], simulate(deployment).services[0]);
+      const RunResult plain = simulate(deployment, {.coarse_timeline = true});
+      for (std::size_t service = 0; service < deployment.services.size(); ++service) {
+        expect_every_request_and_token_counted(fast.services.at(service));
+        expect_same_times(fast.services[service], plain.services.at(service));
+      }
+      expect_no_transfer_beats_its_idle_time(fast.network);
+      fastest = std::max(fastest, expect_no_step_beats_the_datasheet(deployment, plain));
     });
     EXPECT_EQ(error, "");
+  }
+  EXPECT_GT(fastest, 0.5) << "the datasheet's bound is too slack to catch anything";
+}
+
+TEST(Invariants, LargeStepsComeCloseToTheDatasheetAndNeverPassIt) {
+  for (const char* device : {"a100-80gb-sxm", "l40s", "h100-sxm", "b200"}) {
+    // The first is bound by memory, and the second by arithmetic.
+    for (const char* lengths : {"input_tokens: 1, output_tokens: 3", "input_tokens: 2048, output_tokens: 1"}) {
+      const std::string text =
+          fmt::format("model: Qwen3-14B\nplatform: {}\nworkload: {{requests: 1, rate: 1, {}}}", device, lengths);
+      SCOPED_TRACE(text);
+      const Deployment deployment = check_deployment(parse_yaml(text, "test"));
+      const RunResult result = simulate(deployment, {.timeline_to = 10});
+      EXPECT_GT(expect_no_step_beats_the_datasheet(deployment, result), 0.45);
+    }
   }
 }
 

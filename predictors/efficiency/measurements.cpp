@@ -75,13 +75,9 @@ void add_row(std::vector<Sweep>& sweeps, const KernelRow& row, const Demand& dem
   sweep->rows.push_back({row.kernel, *row.latency});
 }
 
-bool is_outdated(const Sweep& sweep) {
-  return sweep.source.starts_with("vidur");
-}
-
 bool displaces(const Sweep& kept, const Sweep& other) {
   return kept.family == other.family && kept.precision == other.precision && kept.stand_in == other.stand_in &&
-         (kept.harness == other.harness || is_outdated(other));
+         (kept.harness == other.harness || is_outdated(other.source));
 }
 
 }  // namespace
@@ -95,7 +91,7 @@ std::vector<std::size_t> spread_sample(std::size_t size, std::size_t count) {
 }
 
 bool is_foreign(const Sweep& sweep) {
-  return is_outdated(sweep) && sweep.family != Family::kGemm;
+  return is_foreign(sweep.source, sweep.family);
 }
 
 bool holds_tables(const std::string& folder) {
@@ -142,7 +138,7 @@ std::vector<Sweep> read_sweeps(const std::string& folder, const Device& device) 
     }
   }
   std::stable_sort(all.begin(), all.end(), [](const Sweep& a, const Sweep& b) {
-    return is_outdated(a) != is_outdated(b) ? is_outdated(b) : a.rows.size() > b.rows.size();
+    return is_outdated(a.source) != is_outdated(b.source) ? is_outdated(b.source) : a.rows.size() > b.rows.size();
   });
   std::vector<Sweep> kept;
   for (Sweep& sweep : all)

@@ -34,7 +34,7 @@ struct Measurements {
 /// Up to `count` different indices below `size`, spread over the range.
 std::vector<std::size_t> spread_sample(std::size_t size, std::size_t count);
 
-/// Of Sarathi's kernels of 2024, which Vidur profiled, only the GEMMs are those that vLLM runs.
+/// Whether it is of other kernels than those that vLLM runs.
 bool is_foreign(const Sweep& sweep);
 
 bool holds_tables(const std::string& folder);
@@ -46,7 +46,7 @@ std::vector<std::string> device_folders(const std::string& folder);
 /// The device that a folder says it holds: by its device.yaml, by its name, or by its row in ../devices.csv.
 std::optional<Device> device_of_folder(const std::string& folder);
 
-/// Of each family, precision and harness, the source with most rows. Vidur's is kept only if it is alone.
+/// Of each family, precision and harness, the source with most rows. An outdated one is kept only if it is alone.
 std::vector<Sweep> read_sweeps(const std::string& folder, const Device& device);
 
 /// `folder` holds the tables, or a folder of them for each device. Throws InputError if they are of another device.

@@ -267,11 +267,6 @@ std::size_t choose_layout(const TableReader& reader, const std::string& path, st
 
 }  // namespace
 
-Harness harness_of(std::string_view source) {
-  const bool profiled = source.starts_with("lss") || source.starts_with("frontier") || source.starts_with("vidur");
-  return profiled ? Harness::kInModel : Harness::kMicrobenchmark;
-}
-
 std::vector<std::string_view> table_names() {
   std::vector<std::string_view> names;
   for (const Layout& layout : layouts())

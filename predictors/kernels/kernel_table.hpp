@@ -7,23 +7,16 @@
 
 #include "predictors/hardware/device.hpp"
 #include "predictors/kernels/kernel.hpp"
+#include "predictors/kernels/sources.hpp"
 #include "support/table.hpp"
 
 namespace kernelsight {
-
-/// How a time was taken.
-enum class Harness {
-  kMicrobenchmark,  // the kernel alone, replayed in a CUDA graph
-  kInModel,         // a profiler's kernel time inside a model
-};
 
 struct KernelRow {
   Kernel kernel;
   std::optional<Seconds> latency;
   std::string source;
 };
-
-Harness harness_of(std::string_view source);
 
 /// The families that have a table, "lm_head" and "attention_skew" included.
 std::vector<std::string_view> table_names();

@@ -11,9 +11,9 @@
 namespace kernelsight {
 namespace {
 
-const Protocol* protocol_of(const TableReader& table) {
+const ClientProtocol* protocol_of(const TableReader& table) {
   const auto has = [&](const std::string& column) { return table.find_column(column).has_value(); };
-  for (const Protocol& protocol : protocols()) {
+  for (const ClientProtocol& protocol : protocols()) {
     if (std::all_of(protocol.columns.begin(), protocol.columns.end(), has)) {
       return &protocol;
     }
@@ -40,7 +40,7 @@ double measured_in(const TableReader& table, const Metric& metric) {
   return value;
 }
 
-void add_row(const TableReader& table, const Protocol& protocol, const ValidationOptions& options,
+void add_row(const TableReader& table, const ClientProtocol& protocol, const ValidationOptions& options,
              Experiment& experiment) {
   Comparison& comparison = experiment.comparison;
   RowPlan plan = protocol.plan(table, options);
@@ -96,7 +96,7 @@ bool is_benchmark_table(const TableReader& table) {
 Experiment read_benchmark_table(const std::string& path, const ValidationOptions& options,
                                 const std::vector<RowFilter>& filters) {
   TableReader table(path);
-  const Protocol& protocol = *protocol_of(table);
+  const ClientProtocol& protocol = *protocol_of(table);
   Experiment experiment;
   Comparison& comparison = experiment.comparison;
   comparison.name = base_name(path);

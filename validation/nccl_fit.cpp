@@ -1,6 +1,6 @@
 // Each fit minimises  sum of huber(log(predicted / measured))  +  kPull x sum of log(1 + log(constant / its start)^2).
 // The second term holds a constant that the data leave free, and hardly resists one that they move far.
-// A prediction is the lowest of several lines, so the sum has kinks and local minima, and the search is random.
+// A prediction is the lowest of several lines, so the sum has kinks and local minima, and the solver restarts.
 #include "validation/nccl_fit.hpp"
 
 #include <fmt/core.h>
@@ -12,8 +12,8 @@
 #include <set>
 
 #include "plugin/collectives/collective_options.hpp"
+#include "predictors/efficiency/least_squares.hpp"
 #include "predictors/hardware/device.hpp"
-#include "support/random.hpp"
 
 namespace kernelsight {
 namespace {
@@ -21,9 +21,8 @@ namespace {
 constexpr double kHuberWidth = 0.05;  // errors above 5% count in proportion, so that outliers do not lead
 constexpr double kPull = 0.02;
 constexpr double kWidestFactor = 1000;  // by which a constant may leave its start
-constexpr int kStarts = 6;
-constexpr int kStartsWithAllProtocols = 30;  // of a fabric, in which ring and tree compete in each protocol
-constexpr int kStepsPerConstant = 250;
+constexpr int kRestarts = 60;
+constexpr int kRestartsWithAllProtocols = 300;  // of a fabric, in which ring and tree compete in each protocol
 constexpr Bytes kSmallMessage = kMiB;
 constexpr Seconds kLongestLocalHop = 10e-6;  // or a sweep on two nodes could blame NVLink for a slow network
 constexpr double kPoorFit = 1.15;
@@ -35,65 +34,33 @@ struct FreeConstant {
   double most;
 };
 
-/// Leaves the constants where `misfit`, which reads them, is least.
-void minimise(const std::vector<FreeConstant>& constants, int starts, const std::function<double()>& misfit) {
+using Residuals = std::vector<least_squares::Residual>;
+
+/// Leaves the constants where the residuals that `add_misfits` appends, which depend on them, are least.
+void fit_constants(const std::vector<FreeConstant>& constants, int restarts,
+                   const std::function<void(Residuals&)>& add_misfits) {
   std::vector<double> start;
-  start.reserve(constants.size());
-  for (const FreeConstant& constant : constants)
-    start.push_back(*constant.value);
-  const auto cost_at = [&](std::vector<double>& logs) {
-    double pull = 0;
-    for (std::size_t i = 0; i < logs.size(); ++i) {
-      logs[i] = std::clamp(logs[i], -std::log(kWidestFactor),
-                           std::log(std::min(kWidestFactor, constants[i].most / start[i])));
-      *constants[i].value = std::min(start[i] * std::exp(logs[i]), constants[i].most);
-      pull += std::log1p(logs[i] * logs[i]);
+  std::vector<least_squares::Unknown> logs;
+  for (const auto& [value, most] : constants) {
+    start.push_back(*value);
+    logs.push_back({.low = -std::log(kWidestFactor), .high = std::log(std::min(kWidestFactor, most / *value))});
+  }
+  const auto model = [&](const std::vector<double>& values) {
+    Residuals residuals;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      *constants[i].value = std::min(start[i] * std::exp(values[i]), constants[i].most);
+      residuals.push_back({values[i], {.weight = 2 * kPull, .outlier = 0.5}});
     }
-    return misfit() + kPull * pull;
+    add_misfits(residuals);
+    return residuals;
   };
-  Random random(1, "collective fit");
-  const auto count = static_cast<std::int64_t>(constants.size());
-  std::vector<double> best(constants.size(), 0.0);
-  double least = cost_at(best);
-  for (int attempt = 0; attempt < starts; ++attempt) {
-    std::vector<double> here = best;
-    for (double& log : here)
-      log += (attempt % 3) * random.normal();
-    double cost = cost_at(here);
-    for (std::int64_t step = 0; step < kStepsPerConstant * count; ++step) {
-      std::vector<double> there = here;
-      const double scale = 2 * std::pow(0.002, random.uniform());
-      for (std::int64_t moves = random.integer(1, 2); moves > 0; --moves)
-        there[static_cast<std::size_t>(random.integer(0, count - 1))] += scale * random.normal();
-      if (const double tried = cost_at(there); tried < cost) {
-        cost = tried;
-        here = std::move(there);
-      }
-    }
-    if (cost < least) {
-      least = cost;
-      best = here;
-    }
-  }
-  // A constant that no prediction depends on goes back to its start.
-  for (std::size_t i = 0; i < best.size(); ++i) {
-    std::vector<double> there = best;
-    there[i] = 0;
-    if (const double tried = cost_at(there); tried <= least) {
-      least = tried;
-      best = there;
-    }
-  }
-  cost_at(best);
+  model(least_squares::minimise(logs, model, {.least_gain = 1e-4, .restarts = restarts}).values);
 }
 
-double misfit_of(const CollectiveOptions& options, const Samples& samples) {
-  double sum = 0;
-  for (const CollectiveSample& sample : samples) {
-    const double error = std::log(fastest(options, sample.bytes).time(sample.bytes) / sample.time);
-    sum += std::sqrt(error * error + kHuberWidth * kHuberWidth) - kHuberWidth;
-  }
-  return sum;
+void add_misfits(const CollectiveOptions& options, const Samples& samples, Residuals& residuals) {
+  for (const CollectiveSample& sample : samples)
+    residuals.push_back({std::log(fastest(options, sample.bytes).time(sample.bytes) / sample.time),
+                         {.weight = 1 / kHuberWidth, .knee = kHuberWidth}});
 }
 
 /// The samples of a sweep that one kernel ran.
@@ -131,11 +98,12 @@ CollectiveCurve fit_curve(const Series& series) {
   std::vector<FreeConstant> constants;
   for (Protocol& protocol : curve.protocols)
     constants.insert(constants.end(), {{&protocol.latency, kNever}, {&protocol.efficiency, 1}});
-  minimise(constants, kStarts, [&] {
+  fit_constants(constants, kRestarts, [&](Residuals& residuals) {
     // The protocols keep their order, so that the last stays the one for large messages.
     const bool in_order = std::is_sorted(curve.protocols.begin(), curve.protocols.end(),
                                          [](Protocol a, Protocol b) { return a.latency < b.latency; });
-    return in_order ? misfit_of(local_options(*series.group, curve), series.samples) : kNever;
+    residuals.push_back({in_order ? 0 : least_squares::kUnlimited});
+    add_misfits(local_options(*series.group, curve), series.samples, residuals);
   });
   return curve;
 }
@@ -158,11 +126,9 @@ FabricConstants fit_fabric(std::vector<Series> cases) {
       constants.push_back({&(fabric.*spec.member), spec.is_time ? longest : 1});
     }
   }
-  minimise(constants, smallest < kSmallMessage ? kStartsWithAllProtocols : kStarts, [&] {
-    double sum = 0;
+  fit_constants(constants, smallest < kSmallMessage ? kRestartsWithAllProtocols : kRestarts, [&](Residuals& residuals) {
     for (const Series& series : cases)
-      sum += misfit_of(series.options(fabric), series.samples);
-    return sum;
+      add_misfits(series.options(fabric), series.samples, residuals);
   });
   return fabric;
 }

@@ -248,8 +248,8 @@ RowPlan plan_pipeline(const TableReader& table, const ValidationOptions& options
 
 }  // namespace
 
-const std::vector<Protocol>& protocols() {
-  static const std::vector<Protocol> all = {
+const std::vector<ClientProtocol>& protocols() {
+  static const std::vector<ClientProtocol> all = {
       {"serving",
        {"device", "model", "concurrency", "input_tokens", "output_tokens"},
        {{"ttft", "ttft_ms", "ms"}, {"tpot", "tpot_ms", "ms"}},

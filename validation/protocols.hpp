@@ -15,12 +15,12 @@ struct RowPlan {
   Value document;
   Trial trial;                      // all but its deployment, rows and fingerprint
   std::string load;                 // what the fingerprint takes from the load
-  std::vector<std::string> labels;  // by Protocol::cuts
-  std::vector<bool> trusted;        // by Protocol::metrics; empty if every measured value is
+  std::vector<std::string> labels;  // by ClientProtocol::cuts
+  std::vector<bool> trusted;        // by ClientProtocol::metrics; empty if every measured value is
   std::vector<std::string> notes;
 };
 
-struct Protocol {
+struct ClientProtocol {
   std::string kind;
   std::vector<std::string> columns;  // by which its tables are known
   std::vector<Metric> metrics;
@@ -29,6 +29,6 @@ struct Protocol {
   RowPlan (*plan)(const TableReader& table, const ValidationOptions& options);
 };
 
-const std::vector<Protocol>& protocols();
+const std::vector<ClientProtocol>& protocols();
 
 }  // namespace kernelsight

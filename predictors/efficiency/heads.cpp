@@ -116,7 +116,7 @@ double Linear::operator()(const Features& scaled) const {
   return std::inner_product(scaled.begin(), scaled.end(), weights.begin(), bias);
 }
 
-double Network::operator()(const Features& scaled) const {
+double Perceptron::operator()(const Features& scaled) const {
   return layer<1>(rectified(layer<kSecond>(rectified(layer<kFirst>(scaled, first)), second)), output)[0];
 }
 

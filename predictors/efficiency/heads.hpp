@@ -48,7 +48,7 @@ struct Linear {
 };
 
 /// A perceptron with two hidden layers of rectified units. Weights are stored input by input.
-struct Network {
+struct Perceptron {
   static constexpr std::size_t kFirst = 32;
   static constexpr std::size_t kSecond = 16;
   double operator()(const Features& scaled) const;
@@ -80,7 +80,7 @@ struct Heads {
   Linear ridge;
   Forest boosted;
   Forest bagged;
-  std::array<Network, 2> networks;
+  std::array<Perceptron, 2> networks;
   BoundedForm bounded;
 };
 

@@ -14,7 +14,7 @@ constexpr std::size_t kNeighbours = 32;
 constexpr double kMostDeviation = 0.4;  // from the neighbours' median: one spoilt measurement must not spread
 constexpr std::size_t kLanes = 4;       // partial sums, so that the compiler may use vector instructions
 
-float size_distance(const Metric& metric, const Features& a, const Features& b) {
+float size_distance(const DistanceMetric& metric, const Features& a, const Features& b) {
   std::array<float, kLanes> sums{};
   for (std::size_t i = 0; i < kSizes; i += kLanes)
     for (std::size_t lane = 0; lane < kLanes; ++lane) {
@@ -25,7 +25,7 @@ float size_distance(const Metric& metric, const Features& a, const Features& b) 
   return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
-float other_distance(const Metric& metric, const Features& a, const Features& b) {
+float other_distance(const DistanceMetric& metric, const Features& a, const Features& b) {
   std::array<float, kLanes> sums{};
   for (std::size_t i = kSizes; i < kFeatures; i += kLanes)
     for (std::size_t lane = 0; lane < kLanes; ++lane)
@@ -34,7 +34,7 @@ float other_distance(const Metric& metric, const Features& a, const Features& b)
 }
 
 /// The sum of a near part, and a wide one that reaches eight times as far.
-double covariance(const Metric& metric, const Features& a, const Features& b) {
+double covariance(const DistanceMetric& metric, const Features& a, const Features& b) {
   const float wide = std::exp(-metric.distance(a, b) / 8);
   const float square = wide * wide;
   return (square * square * square * square + metric.reach * wide) / (1 + metric.reach);
@@ -42,18 +42,19 @@ double covariance(const Metric& metric, const Features& a, const Features& b) {
 
 }  // namespace
 
-Metric Metric::plain() {
-  Metric metric{.noise = 0.05F, .reach = 1};
+DistanceMetric DistanceMetric::plain() {
+  DistanceMetric metric{.noise = 0.05F, .reach = 1};
   std::fill_n(metric.slopes.begin(), kSizes, 1.0F);
   metric.jumps.fill(0.1F);
   return metric;
 }
 
-float Metric::distance(const Features& a, const Features& b) const {
+float DistanceMetric::distance(const Features& a, const Features& b) const {
   return size_distance(*this, a, b) + other_distance(*this, a, b);
 }
 
-std::vector<std::size_t> nearest_points(const Metric& metric, std::span<const Features> points, const Features& query) {
+std::vector<std::size_t> nearest_points(const DistanceMetric& metric, std::span<const Features> points,
+                                        const Features& query) {
   std::priority_queue<std::pair<float, std::size_t>> kept;
   float worst = std::numeric_limits<float>::infinity();
   for (std::size_t i = 0; i < points.size(); ++i) {
@@ -75,7 +76,7 @@ std::vector<std::size_t> nearest_points(const Metric& metric, std::span<const Fe
   return nearest;
 }
 
-double interpolate(const Metric& metric, std::span<const Neighbour> neighbours, const Features& query) {
+double interpolate(const DistanceMetric& metric, std::span<const Neighbour> neighbours, const Features& query) {
   const std::size_t count = neighbours.size();
   std::vector<double> matrix(count * count);
   std::vector<double> toward(count);

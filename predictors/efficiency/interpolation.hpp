@@ -10,9 +10,9 @@
 namespace kernelsight {
 
 /// How unlike two operating points are. `fit` learns it for each family.
-struct Metric {
+struct DistanceMetric {
   /// Measures the sizes alone.
-  static Metric plain();
+  static DistanceMetric plain();
   float distance(const Features& a, const Features& b) const;
 
   Features slopes{};                  // for each unit of a feature
@@ -22,12 +22,13 @@ struct Metric {
 };
 
 /// The indices of the points nearest to `query`, nearest first.
-std::vector<std::size_t> nearest_points(const Metric& metric, std::span<const Features> points, const Features& query);
+std::vector<std::size_t> nearest_points(const DistanceMetric& metric, std::span<const Features> points,
+                                        const Features& query);
 
 struct Neighbour {
   const Features* point = nullptr;
   double value = 0;
 };
-double interpolate(const Metric& metric, std::span<const Neighbour> neighbours, const Features& query);
+double interpolate(const DistanceMetric& metric, std::span<const Neighbour> neighbours, const Features& query);
 
 }  // namespace kernelsight

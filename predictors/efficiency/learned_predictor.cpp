@@ -164,7 +164,7 @@ LearnedPredictor::MeasuredSweep& LearnedPredictor::prepared(const Sweep& sweep) 
   const std::vector<std::size_t> sample = spread_sample(sweep.rows.size(), kRowsForPeaks);
   std::vector<Demand> demands;
   demands.reserve(sample.size());
-  std::vector<Observation> observations;
+  std::vector<TimedDemand> observations;
   const Prior start = from_parameters(Query(sweep.rows[sweep.rows.size() / 2].kernel, device), sweep.harness).prior;
   for (const std::size_t i : sample) {
     const Query query(sweep.rows[i].kernel, device);
@@ -214,7 +214,7 @@ double LearnedPredictor::interpolated(const Sweep& sweep, const std::vector<std:
 
 LearnedPredictor::Estimate LearnedPredictor::from_measurements(const Query& query, const Sweep& sweep) const {
   const MeasuredSweep& measured = prepared(sweep);
-  const Metric& metric = parameters_(sweep.family).metric;
+  const DistanceMetric& metric = parameters_(sweep.family).metric;
   const Features& at = query.point.features;
   const std::vector<std::size_t> nearest = nearest_points(metric, measured.points, at);
   std::vector<double> repeats;

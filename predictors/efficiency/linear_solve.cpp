@@ -1,6 +1,7 @@
 #include "predictors/efficiency/linear_solve.hpp"
 
 #include <Eigen/Cholesky>
+#include <cmath>
 
 namespace kernelsight {
 
@@ -13,6 +14,15 @@ std::vector<double> solve_positive_definite(std::vector<double> matrix, std::vec
   else
     solution.setZero();
   return right_side;
+}
+
+std::vector<double> invert_positive_definite(std::vector<double> matrix) {
+  const auto size = static_cast<Eigen::Index>(std::lround(std::sqrt(matrix.size())));
+  Eigen::Map<Eigen::MatrixXd> inverse(matrix.data(), size, size);
+  const Eigen::LLT<Eigen::MatrixXd, Eigen::Upper> factors(inverse);
+  inverse.setIdentity();
+  factors.solveInPlace(inverse);
+  return matrix;
 }
 
 }  // namespace kernelsight

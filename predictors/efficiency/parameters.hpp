@@ -42,8 +42,8 @@ struct FamilyParameters {
   Heads heads;
   Blend with_kin;     // for a device whose architecture has been measured
   Blend without_kin;  // for one whose architecture has not
-  Network ceiling;
-  Metric metric = Metric::plain();
+  Perceptron ceiling;
+  DistanceMetric metric = DistanceMetric::plain();
 };
 
 /// Tier A's constants for a device: a mean over the measured devices, in which close relatives weigh most.

@@ -3,56 +3,62 @@
 #include <algorithm>
 #include <cmath>
 
-#include "predictors/efficiency/linear_solve.hpp"
+#include "predictors/efficiency/least_squares.hpp"
 
 namespace kernelsight {
 namespace {
 
-/// `spread` is how far the logarithm of a constant plausibly lies from that of its nominal value.
+/// `spread` is how far the logarithm of a constant plausibly lies from that of its nominal value. A spread of 0.1 or
+/// less marks a constant that the hardware nearly fixes; one of 0.5 or more, a guess that the measurements replace.
 struct Belief {
-  float nominal;
-  float spread;
+  float nominal = 0;
+  float spread = 0;
 };
 
-constexpr std::array<Belief, Prior::kSize> kBeliefs = {{
-    // floor, launch, split, L2 capacity, L2 slowdown
-    {5000, 0.6F},
-    {4000, 0.3F},
-    {100, 0.7F},
-    {0.8F, 0.3F},
-    {2, 0.5F},
-    // Products: tensor, vector, load, store, DRAM, step, task, serial
-    {1.2F, 0.3F},
-    {1, 0.5F},
-    {1, 0.5F},
-    {2, 0.6F},
-    {1.15F, 0.15F},
-    {300, 0.4F},
-    {400, 0.6F},
-    {100, 0.6F},
-    // Attention
-    {1.25F, 0.15F},
-    {0.4F, 0.5F},
-    {1, 0.4F},
-    {1.5F, 0.5F},
-    {1.12F, 0.06F},
-    {1000, 0.5F},
-    {3000, 0.5F},
-    {1500, 0.5F},
-    // Elementwise
-    {1, 0.1F},
-    {2, 0.7F},
-    {1.5F, 0.5F},
-    {1, 0.1F},
-    {1.15F, 0.15F},
-    {600, 0.6F},
-    {600, 0.6F},
-    {100, 0.6F},
-}};
+// Cycles are the SMs'. A slowdown is the time taken over the time at the pipeline's peak.
+constexpr std::array<Belief, Prior::kSize> kBeliefs = [] {
+  std::array<Belief, Prior::kSize> all{};
+  all[Prior::kFloorCycles] = {5000, 0.6F};   // about 3 us, the shortest kernels measured
+  all[Prior::kLaunchCycles] = {4000, 0.3F};  // a little less: a graph has the next launch ready
+  all[Prior::kSplitCycles] = {100, 0.7F};    // one more partial result to read and add
+  all[Prior::kL2Capacity] = {0.8F, 0.3F};    // share: conflicts evict lines before the cache is full
+  all[Prior::kL2Slowdown] = {2, 0.5F};       // L2's slices and crossbar cannot feed every SM at its peak
+  const auto of = [&](StageKind kind) {
+    return [&all, kind](Prior::OfKind constant) -> Belief& { return all[Prior::index(kind, constant)]; };
+  };
+  const auto product = of(StageKind::kProduct);
+  product(Prior::kTensorSlowdown) = {1.2F, 0.3F};  // large products reach about 80% of peak, less at the power limit
+  product(Prior::kVectorSlowdown) = {1, 0.5F};     // widening quantised weights, whose instructions are counted
+  product(Prior::kLoadSlowdown) = {1, 0.5F};       // tiles are loaded ahead, at the SM's full rate
+  product(Prior::kStoreSlowdown) = {2, 0.6F};      // results pass through shared memory on the way out
+  product(Prior::kDramSlowdown) = {1.15F, 0.15F};  // streaming reaches about 87% of the datasheet's bandwidth
+  product(Prior::kStepCycles) = {300, 0.4F};       // the part of a load's latency that prefetching leaves
+  product(Prior::kTaskCycles) = {400, 0.6F};       // filling the pipeline for a tile: about one trip to memory
+  product(Prior::kSerialCycles) = {100, 0.6F};     // scheduling the tile and finding its addresses
+  const auto attention = of(StageKind::kAttention);
+  attention(Prior::kTensorSlowdown) = {1.25F, 0.15F};  // two dependent products, with a softmax between them
+  attention(Prior::kVectorSlowdown) = {0.4F, 0.5F};    // under 1, as most of the softmax hides behind the products
+  attention(Prior::kLoadSlowdown) = {1, 0.4F};         // keys and values are loaded ahead
+  attention(Prior::kStoreSlowdown) = {1.5F, 0.5F};     // the output is rescaled as it is stored
+  attention(Prior::kDramSlowdown) = {1.12F, 0.06F};    // long reads of the KV cache reach about 90% everywhere
+  attention(Prior::kStepCycles) = {1000, 0.5F};        // one block of keys: load, product, softmax, product
+  attention(Prior::kTaskCycles) = {3000, 0.5F};        // dependent trips for lengths, block table, queries, keys
+  attention(Prior::kSerialCycles) = {1500, 0.5F};      // those that come before any key can be asked for
+  const auto elementwise = of(StageKind::kElementwise);
+  elementwise(Prior::kTensorSlowdown) = {1, 0.1F};     // unused: no tensor work
+  elementwise(Prior::kVectorSlowdown) = {2, 0.7F};     // conversions and indexing, which the FLOPs leave out
+  elementwise(Prior::kLoadSlowdown) = {1.5F, 0.5F};    // no prefetching
+  elementwise(Prior::kStoreSlowdown) = {1, 0.1F};      // unused: stores count among the loads
+  elementwise(Prior::kDramSlowdown) = {1.15F, 0.15F};  // as for products
+  elementwise(Prior::kStepCycles) = {600, 0.6F};       // each stride over the row waits for memory
+  elementwise(Prior::kTaskCycles) = {600, 0.6F};       // and so does a block's first load
+  elementwise(Prior::kSerialCycles) = {100, 0.6F};     // scheduling the block
+  return all;
+}();
 
 constexpr double kResidualScale = 0.1;  // of log time; larger residuals count linearly
 constexpr double kMostEvidence = 300;   // rows share the model's faults, so more of them count for no more than this
-constexpr int kIterations = 14;
+constexpr least_squares::Settings kPriorSettings = {.least_gain = 0.05, .most_steps = 14};
 
 struct Terms {
   Seconds compute() const {
@@ -96,84 +102,19 @@ Seconds launch_time(const Prior& prior, const Demand& demand, const Device& devi
   return (prior(Prior::kFloorCycles) + further * prior(Prior::kLaunchCycles)) / device.clock_hertz;
 }
 
-using Offsets = std::array<double, Prior::kSize>;  // from the start's logarithms, in spreads
-
-/// The normal equations of one reweighted Gauss-Newton step.
-struct Equations {
-  std::vector<double> matrix = std::vector<double>(Prior::kSize * Prior::kSize);
-  std::vector<double> gradient = std::vector<double>(Prior::kSize);
-};
-
-class PriorFitter {
- public:
-  PriorFitter(const Prior& start, std::span<const Observation> observations, const Device& device, Harness harness)
-      : start_(start), observations_(observations), device_(device), harness_(harness) {
-    const auto count = static_cast<double>(observations.size());
-    row_weight_ = std::min(1.0, kMostEvidence / count) / (kResidualScale * kResidualScale);
-    std::fill_n(used_.begin(), Prior::kSharedCount, true);
-    for (const Observation& observation : observations)
-      for (const Stage& stage : observation.demand->stages)
-        std::fill_n(&used_[Prior::kSharedCount + static_cast<std::size_t>(stage.kind) * Prior::kOfKindCount],
-                    Prior::kOfKindCount, true);
-  }
-
-  Prior prior_at(const Offsets& offsets) const {
-    Prior prior = start_;
-    for (std::size_t j = 0; j < Prior::kSize; ++j)
-      prior.values[j] *= static_cast<float>(std::exp(offsets[j] * kBeliefs[j].spread));
-    return prior;
-  }
-
-  double cost(const Offsets& offsets) const {
-    const Prior prior = prior_at(offsets);
-    double total = 0;
-    for (const Observation& observation : observations_) {
-      const double residual = std::log(prior_time(prior, *observation.demand, device_, harness_) / observation.time);
-      total += row_weight_ * kResidualScale * std::hypot(kResidualScale, residual);
-    }
-    for (const double offset : offsets)
-      total += offset * offset / 2;
-    return total;
-  }
-
-  Equations linearise(const Offsets& offsets) const {
-    constexpr double kNudge = 0.01;
-    const Prior prior = prior_at(offsets);
-    std::array<Prior, Prior::kSize> nudged;
-    for (std::size_t j = 0; j < Prior::kSize; ++j) {
-      nudged[j] = prior;
-      nudged[j].values[j] *= static_cast<float>(1 + kNudge * kBeliefs[j].spread);
-    }
-    Equations equations;
-    for (const auto& [demand, measured] : observations_) {
-      const Seconds time = prior_time(prior, *demand, device_, harness_);
-      const double residual = std::log(time / measured);
-      const double weight = row_weight_ * kResidualScale / std::hypot(kResidualScale, residual);
-      Offsets slopes{};
-      for (std::size_t i = 0; i < Prior::kSize; ++i) {
-        if (!used_[i])
-          continue;
-        slopes[i] = (prior_time(nudged[i], *demand, device_, harness_) / time - 1) / kNudge;
-        equations.gradient[i] += weight * slopes[i] * residual;
-        for (std::size_t j = 0; j <= i; ++j)
-          equations.matrix[i * Prior::kSize + j] += weight * slopes[i] * slopes[j];
-      }
-    }
-    for (std::size_t i = 0; i < Prior::kSize; ++i) {
-      equations.gradient[i] += offsets[i];
-      equations.matrix[i * Prior::kSize + i] += 1;
-    }
-    return equations;
-  }
-
- private:
-  const Prior& start_;
-  std::span<const Observation> observations_;
-  const Device& device_;
-  Harness harness_;
-  double row_weight_;
-  std::array<bool, Prior::kSize> used_{};
-};
+/// The shared constants, and those of each kind of stage that is observed.
+std::vector<std::size_t> constants_used(std::span<const TimedDemand> observations) {
+  std::array<bool, Prior::kSize> used{};
+  std::fill_n(used.begin(), Prior::kSharedCount, true);
+  for (const TimedDemand& observation : observations)
+    for (const Stage& stage : observation.demand->stages)
+      std::fill_n(&used[Prior::index(stage.kind, Prior::OfKind{})], Prior::kOfKindCount, true);
+  std::vector<std::size_t> indices;
+  for (std::size_t j = 0; j < Prior::kSize; ++j)
+    if (used[j])
+      indices.push_back(j);
+  return indices;
+}
 
 }  // namespace
 
@@ -229,34 +170,34 @@ std::string_view binding_pipeline(const Prior& prior, const Demand& demand, cons
   return kNames[static_cast<std::size_t>(std::max_element(totals.begin(), totals.end()) - totals.begin())];
 }
 
-PriorFit fit_prior(const Prior& start, std::span<const Observation> observations, const Device& device,
+PriorFit fit_prior(const Prior& start, std::span<const TimedDemand> observations, const Device& device,
                    Harness harness) {
-  const PriorFitter fitter(start, observations, device, harness);
-  Offsets offsets{};
-  double cost = fitter.cost(offsets);
-  Equations equations;
-  bool improving = true;
-  for (int iteration = 0; iteration < kIterations && improving; ++iteration) {
-    equations = fitter.linearise(offsets);
-    const std::vector<double> step = solve_positive_definite(equations.matrix, equations.gradient);
-    improving = false;
-    for (const double length : {1.0, 0.3, 0.1}) {
-      Offsets trial = offsets;
-      for (std::size_t j = 0; j < Prior::kSize; ++j)
-        trial[j] -= length * std::clamp(step[j], -2.0, 2.0);
-      if (const double trial_cost = fitter.cost(trial); trial_cost < cost) {
-        improving = trial_cost < cost - 0.05;
-        cost = trial_cost;
-        offsets = trial;
-        break;
-      }
-    }
-  }
-  PriorFit fit{fitter.prior_at(offsets)};
-  for (std::size_t j = 0; j < Prior::kSize; ++j) {
-    std::vector<double> unit(Prior::kSize);
-    unit[j] = 1;
-    fit.certainty[j] = static_cast<float>(1 - solve_positive_definite(equations.matrix, unit)[j]);  // 1 - variance left
+  const std::vector<std::size_t> used = constants_used(observations);
+  std::vector<least_squares::Unknown> unknowns(used.size());
+  for (std::size_t i = 0; i < used.size(); ++i)
+    unknowns[i].spread = kBeliefs[used[i]].spread;
+  const auto prior_at = [&](const std::vector<double>& logs) {
+    Prior prior = start;
+    for (std::size_t i = 0; i < used.size(); ++i)
+      prior.values[used[i]] *= static_cast<float>(std::exp(logs[i]));
+    return prior;
+  };
+  const double evidence = std::min(1.0, kMostEvidence / static_cast<double>(observations.size()));
+  const least_squares::Loss loss{.weight = evidence / (kResidualScale * kResidualScale), .knee = kResidualScale};
+  const auto model = [&](const std::vector<double>& logs) {
+    const Prior prior = prior_at(logs);
+    std::vector<least_squares::Residual> residuals;
+    residuals.reserve(observations.size());
+    for (const auto& [demand, measured] : observations)
+      residuals.push_back({std::log(prior_time(prior, *demand, device, harness) / measured), loss});
+    return residuals;
+  };
+  const least_squares::Fit solution = least_squares::minimise(unknowns, model, kPriorSettings);
+  const std::vector<double> covariance = solution.covariance();
+  PriorFit fit{prior_at(solution.values)};
+  for (std::size_t i = 0; i < used.size(); ++i) {
+    const double variance_left = covariance.at(i * used.size() + i) / std::pow(unknowns[i].spread, 2);
+    fit.certainty[used[i]] = static_cast<float>(1 - variance_left);
   }
   return fit;
 }

@@ -37,10 +37,11 @@ struct Prior {
   static constexpr std::size_t kSize = kSharedCount + kStageKinds * kOfKindCount;
   using Values = std::array<float, kSize>;
 
-  double operator()(Shared constant) const { return values[constant]; }
-  double operator()(StageKind kind, OfKind constant) const {
-    return values[kSharedCount + static_cast<std::size_t>(kind) * kOfKindCount + constant];
+  static constexpr std::size_t index(StageKind kind, OfKind constant) {
+    return kSharedCount + static_cast<std::size_t>(kind) * kOfKindCount + constant;
   }
+  double operator()(Shared constant) const { return values[constant]; }
+  double operator()(StageKind kind, OfKind constant) const { return values[index(kind, constant)]; }
 
   Values values{};
 };
@@ -59,7 +60,7 @@ double overlap_softness(const Prior& prior, const Demand& demand, const Device& 
 /// The pipeline that takes most of the time, as in KernelPrediction.
 std::string_view binding_pipeline(const Prior& prior, const Demand& demand, const Device& device, Harness harness);
 
-struct Observation {
+struct TimedDemand {
   const Demand* demand = nullptr;
   Seconds time = 0;
 };
@@ -70,7 +71,7 @@ struct PriorFit {
 };
 
 /// Robust least squares on log time, held near `start` where the observations say little.
-PriorFit fit_prior(const Prior& start, std::span<const Observation> observations, const Device& device,
+PriorFit fit_prior(const Prior& start, std::span<const TimedDemand> observations, const Device& device,
                    Harness harness);
 
 }  // namespace kernelsight

@@ -82,7 +82,7 @@ TEST(Prior, AFitRecoversTheBandwidthAndFloorThatMadeItsRows) {
   std::vector<Demand> demands;
   for (std::int64_t size = 64; size < 40000; size += size / 16)
     demands.push_back(demand_of(Gemm{Precision::kBf16, 8, size, size}, h100()));
-  std::vector<Observation> rows;
+  std::vector<TimedDemand> rows;
   for (const Demand& demand : demands)
     rows.push_back({&demand, prior_time(truth, demand, h100(), Harness::kInModel)});
   const PriorFit fit = fit_prior(nominal_prior(), rows, h100(), Harness::kInModel);

@@ -28,7 +28,7 @@ using Errors = std::map<std::string, double>;  // the median absolute error in p
 HostCalibration prior_calibration() {
   HostCalibration calibration;
   calibration.from_scratch = true;
-  for (const Prior& prior : priors()) {
+  for (const HostPrior& prior : priors()) {
     calibration.constants.emplace(prior.spec().name, prior.value);
   }
   return calibration;

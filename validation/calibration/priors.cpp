@@ -33,10 +33,10 @@ std::vector<Level> kernel_levels(const std::vector<std::string>& kernel, double 
 
 }  // namespace
 
-std::span<const Prior> priors() {
+std::span<const HostPrior> priors() {
   using H = HostConstants;
   const std::vector<double> scale = {1.15};
-  static const std::vector<Prior> all = {
+  static const std::vector<HostPrior> all = {
       {&H::admission_delay, 3e-3, host_levels(1), {2}, 15e-3, Relevance::kAtClient},
       {&H::admission_per_token, 1.5e-6, host_levels(0.6), {2}, 8e-6, Relevance::kAtClient},
       {&H::reply_delay, 1e-3, {}, {}, 0, Relevance::kAtClient},
@@ -61,12 +61,12 @@ std::span<const Prior> priors() {
   return all;
 }
 
-const HostConstantSpec& Prior::spec() const {
+const HostConstantSpec& HostPrior::spec() const {
   const std::span<const HostConstantSpec> specs = host_constant_specs();
   return *std::find_if(specs.begin(), specs.end(), [&](const HostConstantSpec& spec) { return spec.member == member; });
 }
 
-bool Prior::bears_on(const Trial& trial) const {
+bool HostPrior::bears_on(const Trial& trial) const {
   const Service& service = trial.deployment->services.front();
   switch (relevance) {
     case Relevance::kAtClient:

@@ -19,7 +19,7 @@ struct Level {
 
 enum class Relevance { kAlways, kAtClient, kSeveralGpus, kExperts };
 
-struct Prior {
+struct HostPrior {
   double HostConstants::* member;
   double value;
   std::vector<Level> levels;   // empty: measurements of latency cannot tell it from the others, so it is not fitted
@@ -31,6 +31,6 @@ struct Prior {
   bool bears_on(const Trial& trial) const;
 };
 
-std::span<const Prior> priors();
+std::span<const HostPrior> priors();
 
 }  // namespace kernelsight

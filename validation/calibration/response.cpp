@@ -46,7 +46,7 @@ std::vector<double> values_of(const Response& response, const Predictions& predi
   return values;
 }
 
-std::vector<double> knots_around(const Prior& prior, double value) {
+std::vector<double> knots_around(const HostPrior& prior, double value) {
   std::vector<double> knots = {value};
   for (const double multiple : prior.probes) {
     const double knot = multiple < 1 ? multiple * value : std::max(multiple * value, value + prior.least_step);
@@ -61,7 +61,7 @@ std::vector<HostConstants> plan_curves(Response& response) {
   std::vector<HostConstants> variants;
   response.curves.clear();
   for (std::size_t index = 0; index < priors().size(); ++index) {
-    const Prior& prior = priors()[index];
+    const HostPrior& prior = priors()[index];
     if (prior.levels.empty() || !prior.bears_on(*response.trial)) {
       continue;
     }

@@ -1,23 +1,16 @@
 #include "validation/calibration/solver.hpp"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 
+#include "predictors/efficiency/least_squares.hpp"
 #include "validation/calibration/priors.hpp"
 #include "validation/calibration/response.hpp"
 
 namespace kernelsight {
 namespace {
 
-using Eigen::Index;
-using Eigen::MatrixXd;
-using Eigen::VectorXd;
-
 constexpr double kOutlier = 4;  // times the noise
-constexpr int kMostIterations = 60;
-constexpr int kMostHalvings = 8;
-constexpr double kLongestStep = 1;  // in a logarithm
 constexpr double kLeastGain = 3e-3;
 constexpr double kNegligibleFactor = 0.002;
 
@@ -30,13 +23,13 @@ struct Unknown {
 class Problem {
  public:
   Problem(const std::vector<const Response*>& responses, const HostCalibration& base) {
-    std::map<std::pair<std::size_t, HostTraits>, Index> numbers;
+    std::map<std::pair<std::size_t, HostTraits>, std::size_t> numbers;
     for (const Response* response : responses) {
       Term& term = terms_.emplace_back();
       term.response = response;
       base.apply(response->traits, term.base);
       for (const Curve& curve : response->curves) {
-        std::vector<Index>& indices = term.unknowns.emplace_back();
+        std::vector<std::size_t>& indices = term.unknowns.emplace_back();
         for (const Level& level : priors()[curve.prior].levels) {
           HostTraits when;
           for (const std::string& trait : level.traits) {
@@ -52,28 +45,26 @@ class Problem {
     }
   }
 
-  Index size() const { return static_cast<Index>(unknowns_.size()); }
+  std::size_t size() const { return unknowns_.size(); }
 
-  /// The objective at u, and its gradient and Gauss-Newton Hessian.
-  double evaluate(const VectorXd& u, VectorXd& gradient, MatrixXd& hessian) const {
-    gradient.setZero(size());
-    hessian.setZero(size(), size());
-    double objective = 0;
-    for (Index index = 0; index < size(); ++index) {
-      const double precision = std::pow(unknowns_[static_cast<std::size_t>(index)].spread, -2);
-      objective += precision * u[index] * u[index] / 2;
-      gradient[index] = precision * u[index];
-      hessian(index, index) = precision;
+  least_squares::Fit fit() const {
+    std::vector<least_squares::Unknown> logs(size());
+    for (std::size_t index = 0; index < size(); ++index) {
+      logs[index].spread = unknowns_[index].spread;
     }
-    for (const Term& term : terms_) {
-      objective += add_term(term, u, gradient, hessian);
-    }
-    return objective;
+    const auto model = [this](const std::vector<double>& u) {
+      std::vector<least_squares::Residual> residuals;
+      for (const Term& term : terms_) {
+        add_term(term, u, residuals);
+      }
+      return residuals;
+    };
+    return least_squares::minimise(logs, model, {.least_gain = kLeastGain});
   }
 
-  void multiply_into(const VectorXd& u, HostCalibration& calibration) const {
-    for (Index index = 0; index < size(); ++index) {
-      const Unknown& unknown = unknowns_[static_cast<std::size_t>(index)];
+  void multiply_into(const std::vector<double>& u, HostCalibration& calibration) const {
+    for (std::size_t index = 0; index < size(); ++index) {
+      const Unknown& unknown = unknowns_[index];
       const std::string name(priors()[unknown.prior].spec().name);
       if (unknown.when.empty()) {
         calibration.constants.at(name) *= std::exp(u[index]);
@@ -91,14 +82,14 @@ class Problem {
     }
   }
 
-  NamedValues spreads(const MatrixXd& covariance) const {
+  NamedValues spreads(const std::vector<double>& covariance) const {
     std::map<std::size_t, std::pair<double, int>> sums;
     for (const Term& term : terms_) {
       for (std::size_t curve = 0; curve < term.unknowns.size(); ++curve) {
         double variance = 0;
-        for (const Index row : term.unknowns[curve]) {
-          for (const Index column : term.unknowns[curve]) {
-            variance += covariance(row, column);
+        for (const std::size_t row : term.unknowns[curve]) {
+          for (const std::size_t column : term.unknowns[curve]) {
+            variance += covariance.at(row * size() + column);
           }
         }
         auto& [sum, count] = sums[term.response->curves[curve].prior];
@@ -113,10 +104,10 @@ class Problem {
     return spreads;
   }
 
-  MatrixXd prior_covariance() const {
-    MatrixXd covariance = MatrixXd::Zero(size(), size());
-    for (Index index = 0; index < size(); ++index) {
-      covariance(index, index) = std::pow(unknowns_[static_cast<std::size_t>(index)].spread, 2);
+  std::vector<double> prior_covariance() const {
+    std::vector<double> covariance(size() * size());
+    for (std::size_t index = 0; index < size(); ++index) {
+      covariance[index * size() + index] = std::pow(unknowns_[index].spread, 2);
     }
     return covariance;
   }
@@ -125,53 +116,36 @@ class Problem {
   struct Term {
     const Response* response = nullptr;
     HostConstants base;
-    std::vector<std::vector<Index>> unknowns;  // by curve
+    std::vector<std::vector<std::size_t>> unknowns;  // by curve
   };
 
-  static double add_term(const Term& term, const VectorXd& u, VectorXd& gradient, MatrixXd& hessian) {
+  static void add_term(const Term& term, const std::vector<double>& u,
+                       std::vector<least_squares::Residual>& residuals) {
     const Response& response = *term.response;
     const std::size_t count = response.curves.size();
     HostConstants host = term.base;
     std::vector<double> values(count);
     for (std::size_t curve = 0; curve < count; ++curve) {
-      const Prior& prior = priors()[response.curves[curve].prior];
+      const HostPrior& prior = priors()[response.curves[curve].prior];
       double sum = 0;
-      for (const Index index : term.unknowns[curve]) {
+      for (const std::size_t index : term.unknowns[curve]) {
         sum += u[index];
       }
       values[curve] = host.*prior.member = prior.spec().clamp(term.base.*prior.member * std::exp(sum));
     }
-    // First by curve, then spread over the unknowns of each.
-    double objective = 0;
-    std::vector<double> pull(count);
-    std::vector<double> stiffness(count * count);
     std::vector<double> slopes;
     for (std::size_t index = 0; index < response.observations.size(); ++index) {
       const Observation& observation = response.observations[index];
       const double predicted = response.predict(index, host, slopes);
-      const double residual = std::log(predicted / observation.measured) / observation.noise;
-      const double root = std::sqrt(1 + residual * residual);
-      objective += observation.weight * kOutlier * std::log1p((root - 1) / kOutlier);
-      const double weight = observation.weight / (root * (1 + (root - 1) / kOutlier));
-      for (std::size_t a = 0; a < count; ++a) {
-        slopes[a] *= values[a] / (predicted * observation.noise);
-        pull[a] += weight * residual * slopes[a];
-        for (std::size_t b = 0; b <= a; ++b) {
-          stiffness[a * count + b] += weight * slopes[a] * slopes[b];
+      residuals.push_back({std::log(predicted / observation.measured) / observation.noise,
+                           {.weight = observation.weight, .knee = 1, .outlier = kOutlier}});
+      for (std::size_t curve = 0; curve < count; ++curve) {
+        const double slope = slopes[curve] * values[curve] / (predicted * observation.noise);
+        for (std::size_t level = 0; level < term.unknowns[curve].size() && slope != 0; ++level) {
+          residuals.back().slopes.push_back({term.unknowns[curve][level], slope});
         }
       }
     }
-    for (std::size_t a = 0; a < count; ++a) {
-      for (const Index row : term.unknowns[a]) {
-        gradient[row] += pull[a];
-        for (std::size_t b = 0; b < count; ++b) {
-          for (const Index column : term.unknowns[b]) {
-            hessian(row, column) += stiffness[std::max(a, b) * count + std::min(a, b)];
-          }
-        }
-      }
-    }
-    return objective;
   }
 
   std::vector<Unknown> unknowns_;
@@ -182,28 +156,9 @@ class Problem {
 
 Solution solve(const std::vector<const Response*>& responses, const HostCalibration& base) {
   const Problem problem(responses, base);
-  VectorXd u = VectorXd::Zero(problem.size());
-  VectorXd gradient;
-  MatrixXd hessian;
-  double objective = problem.evaluate(u, gradient, hessian);
-  for (int iteration = 0; iteration < kMostIterations; ++iteration) {
-    VectorXd step = -hessian.llt().solve(gradient);
-    step *= std::min(1.0, kLongestStep / step.cwiseAbs().maxCoeff());
-    double next = problem.evaluate(u + step, gradient, hessian);
-    for (int halving = 0; halving < kMostHalvings && !(next < objective); ++halving) {
-      step /= 2;
-      next = problem.evaluate(u + step, gradient, hessian);
-    }
-    if (!(next < objective - kLeastGain)) {
-      break;
-    }
-    u += step;
-    objective = next;
-  }
-  problem.evaluate(u, gradient, hessian);
-  const MatrixXd covariance = hessian.llt().solve(MatrixXd::Identity(problem.size(), problem.size()));
-  Solution solution{base, problem.spreads(problem.prior_covariance()), problem.spreads(covariance)};
-  problem.multiply_into(u, solution.calibration);
+  const least_squares::Fit fit = problem.fit();
+  Solution solution{base, problem.spreads(problem.prior_covariance()), problem.spreads(fit.covariance())};
+  problem.multiply_into(fit.values, solution.calibration);
   return solution;
 }
 

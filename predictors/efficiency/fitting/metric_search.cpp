@@ -21,7 +21,7 @@ struct Trial {
   std::vector<Neighbour> neighbours;
 };
 
-void find_neighbours(const Metric& metric, Trial& trial) {
+void find_neighbours(const DistanceMetric& metric, Trial& trial) {
   const ResidualField& field = *trial.field;
   trial.neighbours.clear();
   for (const std::size_t row : nearest_points(metric, field.points, field.points[trial.row]))
@@ -29,7 +29,7 @@ void find_neighbours(const Metric& metric, Trial& trial) {
       trial.neighbours.push_back({&field.points[row], field.residuals[row]});
 }
 
-double error_of(const Metric& metric, const std::vector<Trial>& trials) {
+double error_of(const DistanceMetric& metric, const std::vector<Trial>& trials) {
   double total = 0;
   for (const auto& [field, row, neighbours] : trials)
     total +=
@@ -38,7 +38,7 @@ double error_of(const Metric& metric, const std::vector<Trial>& trials) {
 }
 
 /// Multiplies a weight of the metric by `factor` for as long as that helps, and says whether it did.
-bool scale_while_better(float& weight, float factor, const Metric& metric, const std::vector<Trial>& trials,
+bool scale_while_better(float& weight, float factor, const DistanceMetric& metric, const std::vector<Trial>& trials,
                         double& error) {
   for (int moves = 0; moves < kMostMoves; ++moves) {
     const float kept = weight;
@@ -55,7 +55,7 @@ bool scale_while_better(float& weight, float factor, const Metric& metric, const
 
 }  // namespace
 
-Metric search_metric(const std::vector<ResidualField>& fields, const Features& gains) {
+DistanceMetric search_metric(const std::vector<ResidualField>& fields, const Features& gains) {
   std::size_t rows = 0;
   for (const ResidualField& field : fields)
     rows += field.points.size();
@@ -65,7 +65,7 @@ Metric search_metric(const std::vector<ResidualField>& fields, const Features& g
     for (const std::size_t row : spread_sample(field.points.size(), field.points.size() / stride))
       trials.push_back({&field, row});
 
-  Metric metric = Metric::plain();
+  DistanceMetric metric = DistanceMetric::plain();
   std::vector<float*> weights = {&metric.noise, &metric.reach};
   for (std::size_t j = 0; j < kFeatures; ++j) {
     if (gains[j] == 0)

@@ -14,6 +14,6 @@ struct ResidualField {
 };
 
 /// Minimises the error of interpolating rows from the others of their sweep. `gains` are 1 / each feature's spread.
-Metric search_metric(const std::vector<ResidualField>& fields, const Features& gains);
+DistanceMetric search_metric(const std::vector<ResidualField>& fields, const Features& gains);
 
 }  // namespace kernelsight

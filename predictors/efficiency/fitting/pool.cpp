@@ -122,7 +122,7 @@ Matrix back_through(const Matrix& next_weights, const Matrix& next_slopes, const
 }
 
 /// `slope` is the derivative of the loss at prediction - target.
-Network train_network(const Design& design, std::uint64_t seed, float (*slope)(float)) {
+Perceptron train_network(const Design& design, std::uint64_t seed, float (*slope)(float)) {
   Random random(seed, "network");
   const auto start = [&](int outputs, int inputs, double size) {
     Matrix weights(outputs, inputs);
@@ -130,8 +130,8 @@ Network train_network(const Design& design, std::uint64_t seed, float (*slope)(f
                     [&] { return static_cast<float>(random.normal() * size / std::sqrt(inputs)); });
     return Weights(weights);
   };
-  std::array layers = {start(Network::kFirst, kInputs, 1), start(Network::kSecond, Network::kFirst + 1, 1),
-                       start(1, Network::kSecond + 1, 0.01)};
+  std::array layers = {start(Perceptron::kFirst, kInputs, 1), start(Perceptron::kSecond, Perceptron::kFirst + 1, 1),
+                       start(1, Perceptron::kSecond + 1, 0.01)};
   std::array<Matrix, 3> inputs;
   for (int step = 0; step < kSteps; ++step) {
     const auto picks = design.draw(random, inputs[0]);
@@ -147,7 +147,7 @@ Network train_network(const Design& design, std::uint64_t seed, float (*slope)(f
       layers[layer].descend(gradient, step, 0.01F, kWeightDecay);
     }
   }
-  Network network;
+  Perceptron network;
   std::copy_n(layers[0].values.data(), network.first.size(), network.first.begin());
   std::copy_n(layers[1].values.data(), network.second.size(), network.second.begin());
   std::copy_n(layers[2].values.data(), network.output.size(), network.output.begin());
@@ -199,7 +199,7 @@ Heads train_heads(Samples samples) {
   return heads;
 }
 
-Network train_ceiling(Samples samples, const Scaling& scaling) {
+Perceptron train_ceiling(Samples samples, const Scaling& scaling) {
   return train_network(Design(samples, scaling), 0,
                        [](float error) { return error > 0 ? 1 - kCeilingQuantile : -kCeilingQuantile; });
 }

@@ -18,7 +18,7 @@ using Samples = std::span<const Sample* const>;
 Heads train_heads(Samples samples);
 
 /// The residual that a fifth of the rows beat, by the pinball loss.
-Network train_ceiling(Samples samples, const Scaling& scaling);
+Perceptron train_ceiling(Samples samples, const Scaling& scaling);
 
 /// A launch floor t0 for forms that have no other: the time that few rows beat.
 Seconds launch_floor(Samples samples);

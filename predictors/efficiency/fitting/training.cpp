@@ -41,7 +41,7 @@ Source prepare_source(const Device& device, const Sweep& sweep) {
     const Demand demand = demand_of(sweep.rows[i].kernel, device);
     source.samples.push_back({demand, operating_point(demand, device), sweep.rows[i].time});
   }
-  std::vector<Observation> observations;
+  std::vector<TimedDemand> observations;
   for (const Sample& sample : source.samples)
     observations.push_back({&sample.demand, sample.time});
   source.fit.constants = fit_prior(nominal_prior(), observations, device, sweep.harness);

@@ -12,7 +12,7 @@
 namespace kernelsight {
 namespace {
 
-constexpr std::int64_t kMostClients = 10'000'000;
+constexpr std::int64_t kMostImportedClients = 10'000'000;
 constexpr Seconds kLongest = 1e7;
 
 /// The value at a dotted key; nullptr if any part of it is absent.
@@ -82,7 +82,7 @@ void read_vllm_load(const Value& run, Recording& recording) {
     recording.burstiness = parse_number(burstiness->text()).value_or(kNever);
   }
   if (const Value* most = run.find("max_concurrency")) {
-    const auto limit = static_cast<int>(most->integer(1, kMostClients));
+    const auto limit = static_cast<int>(most->integer(1, kMostImportedClients));
     if (recording.rate == kNever || reaches(recording.requests, limit)) {
       recording.concurrency = limit;
     }
@@ -165,7 +165,7 @@ Recording import_guidellm(const Value& benchmark) {
   if (type->text() == "synchronous") {
     recording.concurrency = 1;
   } else if (const Value* most = first_of(*strategy, {"streams", "max_concurrency"})) {
-    const auto limit = static_cast<int>(most->integer(1, kMostClients));
+    const auto limit = static_cast<int>(most->integer(1, kMostImportedClients));
     if (std::isnan(recording.rate) || reaches(recording.requests, limit)) {
       recording.concurrency = limit;
     }

@@ -17,7 +17,7 @@ constexpr std::size_t kMostColours = 8;
 constexpr std::size_t kMostLabelledPoints = 1000;
 constexpr std::size_t kMostMetricsInHeadline = 3;
 constexpr std::size_t kLeastRowsToBlame = 3;
-constexpr double kLogarithmicRange = 20;
+constexpr double kLogarithmicSpread = 20;
 
 std::string metric_label(const Metric& metric) {
   std::string label = metric.name;
@@ -57,7 +57,7 @@ Chart scatter_chart(const Comparison& comparison, const Metric& metric, const st
     least = std::min({least, point.measured, point.predicted});
     most = std::max({most, point.measured, point.predicted});
   }
-  const bool log = most > kLogarithmicRange * least;
+  const bool log = most > kLogarithmicSpread * least;
   Chart chart{.title = metric_label(metric),
               .caption = groups.size() > 1 ? "Coloured by " + comparison.cuts[cut] + "." : "",
               .x = {"measured, " + metric.unit, log},

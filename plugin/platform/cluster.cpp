@@ -275,7 +275,7 @@ class ClusterBuilder {
   std::map<std::string, int> port_of_;  // the switch for which a NIC's or a host's name stands in a graph
 };
 
-Cluster::Cluster(const ClusterSpec& spec, Routing routing) : routing_(std::move(routing)) {
+Cluster::Cluster(const ClusterSpec& spec, PathChoice routing) : routing_(std::move(routing)) {
   ClusterBuilder(*this, spec).build();
 }
 

@@ -14,7 +14,7 @@ namespace kernelsight {
 struct ClusterSpec;
 
 /// What may bend a route.
-struct Routing {
+struct PathChoice {
   std::uint64_t seed = 0;
   /// Which of `paths` equal-cost paths joins two hosts; without it, a hash of the pair and the seed.
   std::function<int(const std::string& from, const std::string& to, int paths)> path_choice;
@@ -23,14 +23,14 @@ struct Routing {
 class Cluster : public Topology {
  public:
   /// Every group of `spec` has its count. Throws InputError for a platform that is disconnected or past the limits.
-  Cluster(const ClusterSpec& spec, Routing routing);
+  Cluster(const ClusterSpec& spec, PathChoice routing);
 
   Route route(int from, int to) const override;
   /// The same route while all of its links are up; else another, or nothing if there is none.
   std::optional<Route> route_around(int from, int to, const std::vector<bool>& down) const;
 
-  const Routing& routing() const { return routing_; }
-  void set_routing(Routing routing) { routing_ = std::move(routing); }
+  const PathChoice& routing() const { return routing_; }
+  void set_routing(PathChoice routing) { routing_ = std::move(routing); }
 
   /// Ports between switches, at a NIC's rate, for each port that a NIC takes.
   double fabric_ports_per_nic() const;
@@ -54,7 +54,7 @@ class Cluster : public Topology {
   const Paths& paths_to(int target, const std::vector<bool>* down) const;
   std::vector<int> nics_of(int host) const;
 
-  Routing routing_;
+  PathChoice routing_;
   std::vector<Ports> ports_;                 // by vertex
   std::vector<std::vector<int>> node_nics_;  // by node
   std::vector<int> fabric_links_;

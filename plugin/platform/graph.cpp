@@ -9,7 +9,7 @@
 #include <boost/graph/boykov_kolmogorov_max_flow.hpp>
 #include <boost/graph/breadth_first_search.hpp>
 #include <boost/graph/compressed_sparse_row_graph.hpp>
-#include <boost/graph/graphviz.hpp>
+#include <iomanip>
 #include <sstream>
 
 #include "support/error.hpp"
@@ -37,23 +37,21 @@ void require_ends(const Topology& topology) {
 
 std::string to_graphviz(const Topology& topology) {
   require_ends(topology);
-  boost::adjacency_list<boost::vecS, boost::vecS, boost::undirectedS, boost::no_property, const Link*> graph(
-      topology.vertices().size());
+  // Boost's graphviz.hpp would write this too, but takes longer to compile than the rest of the folder.
+  std::ostringstream text;
+  text << "graph G {\n";
+  for (std::size_t index = 0; index < topology.vertices().size(); ++index) {
+    const Vertex& vertex = topology.vertices()[index];
+    text << index << " [label=" << std::quoted(vertex.name)
+         << ", shape=" << (vertex.kind == VertexKind::kSwitch ? "ellipse" : "box") << "];\n";
+  }
   for (std::size_t index = 0; index < topology.links().size(); index += 2) {
     const Link& link = topology.links()[index];
-    add_edge(link.from, link.to, &link, graph);
+    text << link.from << "--" << link.to
+         << " [label=" << std::quoted(format_quantity(link.bandwidth, Dimension::kBandwidth))
+         << ", tooltip=" << std::quoted(topology.name_of(link)) << "];\n";
   }
-  const auto write_vertex = [&](std::ostream& out, std::size_t index) {
-    const Vertex& vertex = topology.vertices()[index];
-    out << " [label=" << boost::escape_dot_string(vertex.name)
-        << ", shape=" << (vertex.kind == VertexKind::kSwitch ? "ellipse" : "box") << "]";
-  };
-  const auto write_edge = [&](std::ostream& out, const auto& edge) {
-    out << "[label=" << boost::escape_dot_string(format_quantity(graph[edge]->bandwidth, Dimension::kBandwidth))
-        << ", tooltip=" << boost::escape_dot_string(topology.name_of(*graph[edge])) << "]";
-  };
-  std::ostringstream text;
-  boost::write_graphviz(text, graph, write_vertex, write_edge);
+  text << "}\n";
   return text.str();
 }
 

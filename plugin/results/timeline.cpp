@@ -30,9 +30,9 @@ double nanoseconds(Seconds time) {
   return std::round(time * 1e9);
 }
 
-class Trace {
+class TraceFile {
  public:
-  Trace(OutputFiles& files, const std::string& path) : files_(files), path_(path) {
+  TraceFile(OutputFiles& files, const std::string& path) : files_(files), path_(path) {
     files_.append(path_,
                   fmt::format(R"({{"format_version":{},"displayTimeUnit":"ms","traceEvents":[)", kFormatVersion));
   }
@@ -75,7 +75,7 @@ class Trace {
 
 class TimelineWriter {
  public:
-  TimelineWriter(Trace& trace, const Deployment& deployment, const RunResult& result)
+  TimelineWriter(TraceFile& trace, const Deployment& deployment, const RunResult& result)
       : trace_(trace), deployment_(deployment), result_(result) {}
 
   void put_requests(int service, Seconds from, Seconds to) {
@@ -199,7 +199,7 @@ class TimelineWriter {
   };
   using Key = std::pair<int, int>;
 
-  Trace& trace_;
+  TraceFile& trace_;
   const Deployment& deployment_;
   const RunResult& result_;
   std::map<Key, int> processes_;            // by service and replica
@@ -213,7 +213,7 @@ class TimelineWriter {
 
 void write_timeline(OutputFiles& files, const std::string& path, const Deployment& deployment, const RunResult& result,
                     const RunOptions& options, Warnings& warnings) {
-  Trace trace(files, path);
+  TraceFile trace(files, path);
   TimelineWriter writer(trace, deployment, result);
   const std::vector<StepSpan>& steps = result.timeline;
   for (std::size_t index = 0; index < steps.size(); ++index) {

@@ -9,7 +9,7 @@ namespace {
 
 constexpr double kMostThreads = 1024;
 constexpr double kWarp = 32;
-constexpr double kMostResident = 16;
+constexpr double kMostResidentBlocks = 16;
 constexpr double kElementsPerLoad = 8;
 constexpr double kSamplerChunk = 4096;  // logits that one task of a reduction takes
 
@@ -31,7 +31,7 @@ Stage elementwise_stage(const RowPass& pass, const Device& device) {
   stage.fma = elements * std::max(1.0, pass.flops) * sms / device.fp32_flops;
   stage.sfu = elements * pass.exponentials / (kSfuOpsPerCycle * device.clock_hertz);
   stage.l2 = elements * pass.bytes / (2 * kSmBytesPerCycle * device.clock_hertz);
-  const double resident = std::min(kMostResident, std::floor(sm_threads / threads));
+  const double resident = std::min(kMostResidentBlocks, std::floor(sm_threads / threads));
   stage.rounds = std::max(1.0, std::ceil(pass.rows / sms) / resident);
   stage.stalls = 1 + (stage.rounds - 1) / resident;
   stage.steps = stage.rounds * std::max(1.0, pass.width / kElementsPerLoad / threads);

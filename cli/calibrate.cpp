@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "cli/validation_options.hpp"
+#include "support/file_guard.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "validation/inputs.hpp"
@@ -27,12 +28,26 @@ CalibrationOptions calibration_options(const Arguments& arguments) {
   return options;
 }
 
+fs::path folds_folder(const fs::path& out) {
+  return out.parent_path() / (out.stem().string() + "-folds");
+}
+
+std::vector<std::string> files_under(const fs::path& folder) {
+  std::error_code ignored;
+  const fs::recursive_directory_iterator first(folder, fs::directory_options::skip_permission_denied, ignored);
+  std::vector<std::string> paths;
+  for (const fs::directory_entry& entry : first) {
+    paths.push_back(entry.path());
+  }
+  return paths;
+}
+
 /// For host.yaml: host-folds/device+tp/h100-sxm+4.yaml.
 std::string fold_path(const fs::path& out, const Fold& fold) {
   std::string name = join(fold.labels, "+");
   std::replace_if(
       name.begin(), name.end(), [](unsigned char c) { return std::isalnum(c) == 0 && c != '+' && c != '.'; }, '-');
-  return (out.parent_path() / (out.stem().string() + "-folds") / join(fold.cuts, "+") / (name + ".yaml")).string();
+  return (folds_folder(out) / join(fold.cuts, "+") / (name + ".yaml")).string();
 }
 
 CalibrationResult calibrate(const std::vector<Input>& inputs, const Arguments& arguments,
@@ -76,10 +91,10 @@ int run(const Arguments& arguments) {
   if (std::error_code ignored; fs::is_directory(out, ignored) || !fs::path(out).has_filename()) {
     throw InputError("--out " + in_quotes(out) + " is a folder: name the file to write");
   }
-  for (const std::string& path : arguments.all("PATH")) {
-    if (std::error_code ignored;
-        fs::equivalent(path, out, ignored) || fs::equivalent(arguments.text("--deployment"), out, ignored)) {
-      throw InputError("--out " + in_quotes(out) + " would replace an input");
+  will_write(out);
+  for (const std::vector<std::string>& cuts : calibration_options(arguments).hold_outs) {
+    for (const std::string& fold : files_under(folds_folder(out) / join(cuts, "+"))) {
+      will_write(fold);  // which folds there will be is not known before the work
     }
   }
   const ValidationOptions options = validation_options(arguments);
@@ -99,6 +114,7 @@ int run(const Arguments& arguments) {
                    .set("file", fold_path(out, fold)));
   }
   files.commit();
+  warn_of_stale_files(files_under(folds_folder(out)));
 
   print_warnings(warnings);
   if (arguments.has("--json")) {

@@ -35,7 +35,9 @@ const Registration registration({"capacity",
                                   json_parameter(),
                                   out_parameter(),
                                   set_parameter()},
-                                 run_capacity});
+                                 run_capacity,
+                                 {"capacity.json", "curve.csv", "report.html", "deployment.yaml",
+                                  "capacity.unfinished.jsonl"}});
 
 }  // namespace
 }  // namespace kernelsight::cli

@@ -11,6 +11,7 @@
 #include "plugin/deployment/network_spec.hpp"
 #include "plugin/platform/graph.hpp"
 #include "plugin/runner/idle_step.hpp"
+#include "support/file_guard.hpp"
 #include "support/files.hpp"
 #include "support/resources.hpp"
 #include "support/text.hpp"
@@ -186,6 +187,8 @@ std::string as_nccl_tests(const Value& result) {
 }
 
 int run(const Arguments& arguments) {
+  if (arguments.has("--graphviz"))
+    will_write(arguments.text("--graphviz"));
   Warnings warnings;
   const NetworkSpec spec = platform_of(arguments, warnings);
   if (arguments.has("--graphviz") && spec.topology() == nullptr)
@@ -231,6 +234,7 @@ const Registration kRegistration({
             set_parameter(),
         },
     .run = run,
+    .results = {"collective.txt", "collective.json"},
 });
 
 }  // namespace

@@ -39,6 +39,8 @@ struct Command {
   std::vector<Parameter> parameters;
   /// Returns the exit status, 0 or 1. main() reports an InputError as 2 and any other exception as 3.
   int (*run)(const Arguments&) = nullptr;
+  /// The files that it may write in --out DIR. main() keeps them off the inputs, and warns of those that stay behind.
+  std::vector<std::string> results;
 };
 
 /// Each subcommand's file defines one of these at namespace scope.

@@ -142,6 +142,7 @@ const Registration registration({
                    json_parameter(),
                    out_parameter()},
     .run = explain,
+    .results = {"explain.json"},
 });
 
 }  // namespace

@@ -4,12 +4,13 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <csignal>
 #include <filesystem>
 
 #include "cli/command.hpp"
 #include "support/exit_status.hpp"
+#include "support/file_guard.hpp"
 #include "support/resources.hpp"
+#include "support/stop_signals.hpp"
 #include "support/text.hpp"
 
 namespace kernelsight::cli {
@@ -96,6 +97,28 @@ std::string misspelling_in(const std::vector<std::string_view>& words) {
   return "";
 }
 
+/// Runs a command with its results kept off its inputs, and then points out any earlier results among them.
+int run_guarded(const Command& command, const Arguments& arguments) {
+  FileGuard guard;
+  const GuardScope guarded(&guard);
+  if (!arguments.has("--out") || command.results.empty()) {
+    return command.run(arguments);
+  }
+  const std::string folder = arguments.text("--out") + "/";
+  for (const std::string& name : command.results) {
+    will_write(folder + name);
+  }
+  const int status = command.run(arguments);
+  std::vector<std::string> any_result;
+  for (const Command& other : commands()) {
+    for (const std::string& name : other.results) {
+      any_result.push_back(folder + name);
+    }
+  }
+  warn_of_stale_files(any_result);
+  return status;
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("KernelSight predicts how an LLM serving deployment will behave.", "kernelsight");
   app.set_version_flag("--version", std::string(version()));
@@ -114,7 +137,7 @@ int dispatch(int argc, char** argv) {
   }
   for (const Command& command : commands()) {
     if (app.got_subcommand(command.name)) {
-      return command.run(given_to(*app.get_subcommand(command.name), command));
+      return run_guarded(command, given_to(*app.get_subcommand(command.name), command));
     }
   }
   fmt::print(stderr, "{}", app.help());
@@ -135,16 +158,14 @@ int report(const std::exception& error, int status, bool json) {
 int main(int argc, char** argv) {
   using namespace kernelsight;
   const bool json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
-  std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then fails the write, like a full disk
+  clean_up_when_interrupted();
   try {
     const int status = cli::dispatch(argc, argv);
     if (std::fflush(stdout) != 0) {
       throw SimulationError("cannot write to standard output");
     }
     return status;
-  } catch (const InputError& error) {
-    return cli::report(error, kBadInput, json);
   } catch (const std::exception& error) {
-    return cli::report(error, kCouldNotFinish, json);
+    return cli::report(error, exit_status_of(error), json);
   }
 }

@@ -14,6 +14,7 @@
 #include "cli/command.hpp"
 #include "cli/measure_shapes.hpp"
 #include "plugin/deployment/deployment.hpp"
+#include "support/file_guard.hpp"
 #include "support/files.hpp"
 #include "support/resources.hpp"
 #include "support/text.hpp"
@@ -115,6 +116,8 @@ Value job_of(const Arguments& arguments, Warnings& warnings) {
   const std::string out = arguments.text("--out");
   if (out.empty() || (fs::exists(out) && !fs::is_directory(out)))
     throw InputError(fmt::format("--out {} is not a folder", in_quotes(out)));
+  for (const char* name : {"/.lock", "/device.partial"})  // the sweep only adds to its other files
+    will_write(out + name);
   if (arguments.has("--set") && !arguments.has("--for"))
     throw InputError("--set changes the deployment of --for, which is not given");
   const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "cli/planning/studies.hpp"
+#include "support/files.hpp"
 
 namespace kernelsight::cli {
 namespace {
@@ -28,6 +29,12 @@ int run_merge(const Arguments& arguments) {
     const std::vector<std::string> found = run_files_in(folder);
     paths.insert(paths.end(), found.begin(), found.end());
   }
+  if (arguments.has("--out") && paths.size() > 1) {  // what an earlier merge left among the shards is no shard
+    std::erase_if(paths,
+                  [merged = absolute_path(arguments.text("--out")) + "/runs.jsonl"](const std::filesystem::path& path) {
+                    return absolute_path(path.parent_path()) / path.filename() == merged;
+                  });
+  }
   deliver_sweep(merge_sweeps(paths), arguments);
   return 0;
 }
@@ -37,7 +44,8 @@ const Registration registration(
      "Join the shards of a sweep into one table",
      "merge results/shard-1 results/shard-2 --out results/sweep",
      {{"DIR", Arity::kAtLeastOne, "", "The --out folders of `sweep --shard`"}, json_parameter(), out_parameter()},
-     run_merge});
+     run_merge,
+     {"sweep.csv", "runs.jsonl"}});
 
 }  // namespace
 }  // namespace kernelsight::cli

@@ -1,6 +1,4 @@
 // `plan`: the cheapest deployment that meets the SLO.
-#include <unistd.h>
-
 #include <cstdio>
 
 #include "cli/planning/studies.hpp"
@@ -22,8 +20,6 @@ int run_plan(const Arguments& arguments) {
     if (!answer.deployment.is_null()) {
       files.append(folder + "/deployment.yaml", answer.deployment.yaml());
       files.append(folder + "/serve.txt", answer.values["best"]["vllm_serve"].text() + "\n");
-    } else if (access((folder + "/serve.txt").c_str(), F_OK) == 0) {
-      print_warnings({{"stale_files", "deployment.yaml and serve.txt in " + folder + " are those of an earlier plan"}});
     }
     files.commit();
     std::remove(options.journal.c_str());
@@ -42,7 +38,8 @@ const Registration registration(
       json_parameter(),
       out_parameter(),
       set_parameter()},
-     run_plan});
+     run_plan,
+     {"plan.json", "candidates.csv", "report.html", "deployment.yaml", "serve.txt", "plan.unfinished.jsonl"}});
 
 }  // namespace
 }  // namespace kernelsight::cli

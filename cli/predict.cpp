@@ -203,7 +203,8 @@ const Registration kPredict(
           {"--serving", Arity::kFlag, "", "Price the kernels as inside a served model, with a cold cache"},
           out_parameter(),
           json_parameter()},
-     .run = run});
+     .run = run,
+     .results = {"predictions.csv"}});
 
 }  // namespace
 }  // namespace kernelsight::cli

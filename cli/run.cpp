@@ -83,6 +83,7 @@ const Registration kRun({
      out_parameter(),
      set_parameter()},
     run,
+    {kRunFiles.begin(), kRunFiles.end()},
 });
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "cli/planning/studies.hpp"
+#include "support/file_guard.hpp"
 #include "support/text.hpp"
 
 namespace kernelsight::cli {
@@ -40,6 +41,10 @@ int run_sweep(const Arguments& arguments) {
   options.shard = shard.index;
   options.shards = shard.count;
   options.earlier_runs = arguments.has("--out") ? arguments.text("--out") + "/runs" + shard.suffix + ".jsonl" : "";
+  if (arguments.has("--out")) {
+    will_write(options.earlier_runs);
+    will_write(arguments.text("--out") + "/sweep" + shard.suffix + ".csv");
+  }
   const SweepAnswer answer = read_study(arguments).sweep(options);
   progress.erase();
   deliver_sweep(answer, arguments, shard.suffix);
@@ -57,7 +62,8 @@ const Registration registration({"sweep",
                                   json_parameter(),
                                   out_parameter(),
                                   set_parameter()},
-                                 run_sweep});
+                                 run_sweep,
+                                 {"sweep.csv", "runs.jsonl", "sweep.unfinished.jsonl"}});
 
 }  // namespace
 }  // namespace kernelsight::cli

@@ -8,6 +8,7 @@
 
 #include "cli/report/validation_report.hpp"
 #include "cli/validation_options.hpp"
+#include "support/file_guard.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "validation/inputs.hpp"
@@ -25,12 +26,31 @@ struct Results {
   std::optional<Comparison> pooled;  // of several recordings
   std::vector<ThresholdCheck> checks;
   Warnings warnings;
+  std::vector<std::string> row_files;  // by comparison, with --out
 
   bool passed() const {
     return std::all_of(checks.begin(), checks.end(), [](const ThresholdCheck& check) { return check.passed(); }) &&
            std::all_of(traces.begin(), traces.end(), [](const auto& trace) { return trace.second.difference.empty(); });
   }
 };
+
+/// The rows of one comparison go to rows.csv, and those of several to NAME/rows.csv.
+std::vector<std::string> row_files(const std::filesystem::path& folder, const std::vector<Input>& inputs) {
+  std::vector<std::string> paths;
+  std::set<std::string> taken;
+  for (const Input& input : inputs) {
+    if (input.kind != InputKind::kSchedulerTrace) {
+      std::string stem = base_name(input.path);
+      stem.resize(stem.size() - (stem.ends_with(".csv") ? 4 : 0));
+      std::string name = stem;
+      for (int copy = 2; !taken.insert(name).second; ++copy) {
+        name = fmt::format("{}-{}", stem, copy);
+      }
+      paths.push_back(folder / name / "rows.csv");
+    }
+  }
+  return paths.size() == 1 ? std::vector<std::string>{folder / "rows.csv"} : paths;
+}
 
 Results validate(const Arguments& arguments) {
   const ValidationOptions options = validation_options(arguments);
@@ -40,7 +60,12 @@ Results validate(const Arguments& arguments) {
     thresholds.push_back(parse_threshold(text));
   }
   Results results;
-  for (const Input& input : find_inputs(arguments.all("PATH"), options, results.warnings)) {
+  const std::vector<Input> inputs = find_inputs(arguments.all("PATH"), options, results.warnings);
+  if (arguments.has("--out")) {
+    results.row_files = row_files(arguments.text("--out"), inputs);
+    std::for_each(results.row_files.begin(), results.row_files.end(), will_write);
+  }
+  for (const Input& input : inputs) {
     if (!filters.empty() && input.kind != InputKind::kBenchmarkTable) {
       warn(results.warnings, "filter_ignored", "--where applies to benchmark tables alone");
     }
@@ -121,25 +146,24 @@ std::string results_text(const Results& results) {
   return join(parts, "\n");
 }
 
-/// The rows of one comparison go to rows.csv, and those of several to NAME/rows.csv.
 void write_results(const std::filesystem::path& folder, const Results& results, const Value& json) {
   OutputFiles files;
   files.append((folder / "validation.json").string(), to_json(json) + "\n");
-  std::set<std::string> taken;
-  for (const Comparison& comparison : results.comparisons) {
-    const std::string stem =
-        comparison.name.ends_with(".csv") ? comparison.name.substr(0, comparison.name.size() - 4) : comparison.name;
-    std::string name = stem;
-    for (int copy = 2; !taken.insert(name).second; ++copy) {
-      name = fmt::format("{}-{}", stem, copy);
-    }
-    files.append(((results.comparisons.size() == 1 ? folder : folder / name) / "rows.csv").string(),
-                 comparison_csv(comparison));
+  for (std::size_t i = 0; i < results.comparisons.size(); ++i) {
+    files.append(results.row_files.at(i), comparison_csv(results.comparisons[i]));
   }
   if (!results.comparisons.empty()) {
     files.append((folder / "report.html").string(), report::validation_report(results.comparisons, results.checks));
   }
   files.commit();
+  std::vector<std::string> tables = {folder / "rows.csv"};
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    if (!exists(entry.path() / "validation.json", error)) {  // or else it is a result of its own
+      tables.push_back(entry.path() / "rows.csv");
+    }
+  }
+  warn_of_stale_files(tables);
 }
 
 int run(const Arguments& arguments) {
@@ -167,6 +191,7 @@ const Registration kRegistration({
         out_parameter(),
     }),
     run,
+    {"validation.json", "report.html"},
 });
 
 }  // namespace

@@ -33,7 +33,7 @@ std::string read_bytes(const std::string& path, std::size_t most_bytes);
 std::string absolute_path(const std::string& path);
 
 /// Files that replace their old versions together, at commit(). Until then they have temporary names, which an
-/// exception or Ctrl-C removes. Folders are made as needed. A failed write throws SimulationError.
+/// exception removes. Folders are made as needed. A failed write throws SimulationError.
 class OutputFiles {
  public:
   OutputFiles();
@@ -46,6 +46,9 @@ class OutputFiles {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// Removes the temporary files of every OutputFiles. It is safe in a handler of kStopSignals.
+void remove_unfinished_files();
 
 /// Writes one file through OutputFiles.
 void write_file(const std::string& path, std::string_view bytes);

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "support/encoding.hpp"
+#include "support/file_guard.hpp"
 #include "support/files.hpp"
 
 namespace kernelsight {
@@ -34,6 +35,7 @@ InputError too_large(const std::string& path, std::size_t most_bytes) {
 }
 
 int open_for_reading(const std::string& path, std::size_t most_bytes) {
+  will_read(path);
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) {
     throw InputError({path}, fmt::format("cannot open the file: {}", std::strerror(errno)));

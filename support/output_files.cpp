@@ -3,15 +3,17 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
 #include <list>
+#include <mutex>
+#include <vector>
 
+#include "support/file_guard.hpp"
 #include "support/files.hpp"
+#include "support/stop_signals.hpp"
 
 namespace kernelsight {
 namespace {
@@ -19,82 +21,44 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kBufferBytes = 256 << 10;
-constexpr std::array kSignals = {SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
 
-/// Holds back the signals above while it lives.
-class SignalsHeld {
- public:
-  SignalsHeld() {
-    sigset_t held;
-    sigemptyset(&held);
-    for (const int signal : kSignals) {
-      sigaddset(&held, signal);
-    }
-    pthread_sigmask(SIG_BLOCK, &held, &before_);
-  }
-  ~SignalsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
-/// A file that is removed when this object dies or a signal ends the process that made it.
+/// A file that is removed when this object dies.
 class Temporary {
  public:
   explicit Temporary(const fs::path& target) {
     static int made = 0;
-    path_ = target.parent_path() / fmt::format(".kernelsight-{}-{}.partial", owner_, made++);
-    const SignalsHeld held;
-    for (std::size_t i = 0; live_.empty() && i < kSignals.size(); ++i) {
-      sigaction(kSignals[i], nullptr, &before_[i]);
-      // A write past the limit on file size must fail as on a full disk, not end the process.
-      const bool ignored = kSignals[i] == SIGXFSZ || before_[i].sa_handler == SIG_IGN;
-      std::signal(kSignals[i], ignored ? SIG_IGN : remove_all_and_end);
-    }
+    const StopSignalsHeld held;
+    const std::lock_guard lock(mutex_);
+    path_ = target.parent_path() / fmt::format(".kernelsight-{}-{}.partial", getpid(), made++);
     live_.push_back(this);
   }
   Temporary(const Temporary&) = delete;
   ~Temporary() {
-    const SignalsHeld held;
-    remove();
+    const StopSignalsHeld held;
+    const std::lock_guard lock(mutex_);
+    unlink(path());
     std::erase(live_, this);
-    if (live_.empty()) {
-      restore_handlers();
-    }
   }
 
   const char* path() const { return path_.c_str(); }
 
- private:
-  void remove() const {
-    if (getpid() == owner_) {
-      unlink(path());
-    }
-  }
-
-  static void restore_handlers() {
-    for (std::size_t i = 0; i < kSignals.size(); ++i) {
-      sigaction(kSignals[i], &before_[i], nullptr);
-    }
-  }
-
-  static void remove_all_and_end(int signal) {
+  static void remove_all() {
     for (const Temporary* temporary : live_) {
-      temporary->remove();
+      unlink(temporary->path());
     }
-    restore_handlers();
-    std::raise(signal);
   }
 
+ private:
+  static inline std::mutex mutex_;
   static inline std::vector<const Temporary*> live_;
-  static inline std::array<struct sigaction, kSignals.size()> before_;
-  pid_t owner_ = getpid();
   std::string path_;
 };
 
 class PendingFile {
  public:
   explicit PendingFile(const std::string& path) : path_(path), target_(path) {
+    will_write(path);
+    mark_fresh(path);
     std::error_code error;
     const fs::file_status status = fs::status(target_, error);
     if (fs::is_directory(status)) {
@@ -160,6 +124,10 @@ class PendingFile {
 
 }  // namespace
 
+void remove_unfinished_files() {
+  Temporary::remove_all();
+}
+
 std::string absolute_path(const std::string& path) {
   std::error_code error;
   const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
@@ -183,7 +151,7 @@ void OutputFiles::commit() {
   for (PendingFile& file : state_->files) {
     file.flush();
   }
-  const SignalsHeld held;
+  const StopSignalsHeld held;
   for (const PendingFile& file : state_->files) {
     file.replace_target();
   }

@@ -23,7 +23,7 @@ ks_add_tests(predictors_tests FOLDERS predictors LIBRARIES ks_support ks_predict
 ks_add_tests(core_tests
   FOLDERS plugin/collectives plugin/workload plugin/engines plugin/deployment plugin/serving plugin/results
   LIBRARIES ks_support ks_predictors ks_core)
-ks_add_tests(simulation_tests FOLDERS plugin/network plugin/actors plugin/runner plugin/studies LIBRARIES kernelsight)
+ks_add_tests(simulation_tests FOLDERS plugin/network plugin/actors plugin/runner plugin/studies plugin/studies LIBRARIES kernelsight)
 ks_add_tests(validation_tests FOLDERS validation LIBRARIES ks_validation)
 
 add_executable(bench_floor benchmarks/floor.cpp)

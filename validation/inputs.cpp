@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "support/file_guard.hpp"
 #include "support/files.hpp"
 #include "support/table.hpp"
 #include "support/text.hpp"
@@ -150,12 +151,17 @@ class Finder {
 
   void add_file(const std::string& path) {
     try {
-      std::optional<Input> input = classify_file(path);
+      std::optional<Input> input;
+      {
+        const GuardScope unguarded(nullptr);  // a file that is passed over is no input, and may be an earlier result
+        input = classify_file(path);
+      }
       if (!input) {
         passed_over.push_back(base_name(path) + " is of no known kind");
       } else if (input->kind == InputKind::kResults && options_.deployment_file.empty()) {
         passed_over.push_back(base_name(path) + " needs --deployment");
       } else {
+        will_read(path);
         found.push_back(std::move(*input));
       }
     } catch (const InputError& error) {

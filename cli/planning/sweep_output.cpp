@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 
 #include "cli/planning/studies.hpp"
+#include "support/file_guard.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -61,6 +64,29 @@ std::string table_text(const Values& result) {
          (result["seeds"].number() > 1 ? " ± gives the 95% interval.\n" : "\n");
 }
 
+/// Shards of one sweep may share a folder. Their runs all start with the same `header`.
+void warn_of_other_sweeps(const std::filesystem::path& folder, const std::string& header) {
+  std::vector<std::string> shard_files;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    const std::string name = entry.path().stem();
+    if (!name.starts_with("runs") || entry.path().extension() != ".jsonl") {
+      continue;
+    }
+    std::ifstream runs(entry.path());
+    std::string first_line;
+    std::getline(runs, first_line);
+    for (const std::string path : {entry.path(), folder / ("sweep" + name.substr(4) + ".csv")}) {
+      if (first_line == header) {
+        mark_fresh(path);
+      } else if (name != "runs") {  // main() knows of the files of a whole sweep
+        shard_files.push_back(path);
+      }
+    }
+  }
+  warn_of_stale_files(shard_files);
+}
+
 }  // namespace
 
 void deliver_sweep(const SweepAnswer& answer, const Arguments& arguments, const std::string& shard) {
@@ -70,6 +96,7 @@ void deliver_sweep(const SweepAnswer& answer, const Arguments& arguments, const 
     files.append(arguments.text("--out") + "/sweep" + shard + ".csv", csv);
     files.append(arguments.text("--out") + "/runs" + shard + ".jsonl", answer.runs);
     files.commit();
+    warn_of_other_sweeps(arguments.text("--out"), answer.runs.substr(0, answer.runs.find('\n')));
   }
   const bool piped = !arguments.has("--out") && isatty(STDOUT_FILENO) == 0;
   print_result(arguments, answer.values, piped ? csv : answer.values.has("baseline") ? table_text(answer.values) : "");

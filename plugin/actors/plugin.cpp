@@ -44,11 +44,15 @@ void serve(const std::vector<std::string>& arguments) {
       throw InputError("give the actor a deployment file as its argument, or set --cfg=kernelsight/deployment");
     }
     Simulation simulation = Simulation::from_file(file);
+    const std::string out = arguments.size() > 2 ? arguments[2] : out_option.get();
+    if (!out.empty()) {
+      simulation.reserve_results(out);
+    }
     simulation.start();
     simulation.wait();
     XBT_INFO("%.0f requests completed; median TTFT %.1f ms, median TPOT %.2f ms", simulation.metric("completed"),
              simulation.metric("median_ttft_ms"), simulation.metric("median_tpot_ms"));
-    if (const std::string out = arguments.size() > 2 ? arguments[2] : out_option.get(); !out.empty()) {
+    if (!out.empty()) {
       simulation.write_results(out);
     }
   } catch (const std::exception& error) {

@@ -11,6 +11,7 @@
 #include "plugin/actors/plugin_options.hpp"
 #include "plugin/results/summary.hpp"
 #include "plugin/results/writers.hpp"
+#include "support/file_guard.hpp"
 #include "support/files.hpp"
 #include "support/random.hpp"
 
@@ -23,6 +24,7 @@ struct Simulation::State {
   RunHooks hooks;
   std::shared_ptr<DeploymentRun> run;
   Value summary;
+  FileGuard files;
 
   RunHooks& hooks_before_start() {
     if (run != nullptr) {
@@ -38,7 +40,8 @@ struct Simulation::State {
     return *run;
   }
 
-  Deployment check(RunHooks& hooks_of_run) const {
+  Deployment check(RunHooks& hooks_of_run) {
+    const GuardScope guarded(&files);
     Value given = document;
     apply_plugin_options(given);
     if (hooks.accept_requests && given.find("workload") == nullptr && given.find("services") == nullptr) {
@@ -60,7 +63,10 @@ struct Simulation::State {
 Simulation::Simulation(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
 Simulation Simulation::from_file(const std::string& path, const std::vector<std::string>& overrides) {
-  return Simulation(std::make_shared<State>(State{load_deployment_document(path, overrides)}));
+  const auto state = std::make_shared<State>();
+  const GuardScope guarded(&state->files);
+  state->document = load_deployment_document(path, overrides);
+  return Simulation(state);
 }
 
 Simulation Simulation::from_yaml(const std::string& text) {
@@ -103,6 +109,13 @@ void Simulation::on_step(std::function<void(const StepEvent&)> subscriber) {
 
 void Simulation::accept_requests() {
   state_->hooks_before_start().accept_requests = true;
+}
+
+void Simulation::reserve_results(const std::string& folder) {
+  const GuardScope guarded(&state_->files);
+  for (const char* name : kRunFiles) {
+    will_write(folder + "/" + name);
+  }
 }
 
 void Simulation::start() {
@@ -162,10 +175,12 @@ double Simulation::metric(const std::string& key) const {
 }
 
 void Simulation::write_results(const std::string& folder) const {
+  const GuardScope guarded(&state_->files);
   OutputFiles files;
   DeploymentRun& run = state_->started();
   kernelsight::write_results(files, folder, run.deployment(), run.result(), state_->summarized());
   files.commit();
+  warn_of_stale_files({folder + "/report.html", folder + "/timeline.json"});
 }
 
 }  // namespace kernelsight

@@ -14,6 +14,7 @@
 #include <cstring>
 
 #include "support/error.hpp"
+#include "support/stop_signals.hpp"
 
 namespace kernelsight {
 namespace {
@@ -26,13 +27,6 @@ void follow_parent(pid_t parent) {
   if (getppid() != parent) {
     _exit(1);
   }
-  sigset_t interrupt;
-  sigemptyset(&interrupt);
-  sigaddset(&interrupt, SIGINT);
-  sigprocmask(SIG_BLOCK, &interrupt, nullptr);
-  // The parent's handlers remove its unfinished files, which is not the child's business.
-  std::signal(SIGTERM, SIG_DFL);
-  std::signal(SIGHUP, SIG_DFL);
 }
 
 /// The line in which SimGrid gives its reason for aborting, or else the first one.
@@ -66,6 +60,7 @@ Child::Child(const std::function<void(int)>& body, bool keep_stderr) {
   int ends[2] = {-1, -1};
   const pid_t parent = getpid();
   std::fflush(nullptr);
+  const StopSignalsHeld held;  // for good, in the child
   if (pipe2(ends, O_CLOEXEC) == 0) {
     stderr_ = keep_stderr ? -1 : memfd_create("stderr", MFD_CLOEXEC);
     pid_ = fork();

@@ -9,8 +9,8 @@
 
 namespace kernelsight {
 
-/// The child dies with its parent, and when this object is destroyed. It never sees Ctrl-C, which SimGrid would answer
-/// with a list of its actors.
+/// The child dies with its parent, and when this object is destroyed. It never sees Ctrl-C or another request to stop:
+/// those are for the parent to answer, and not for its handlers or SimGrid's in the child.
 class Child {
  public:
   /// Runs `body` in the child, with the pipe's writing end. Unless `keep_stderr`, what the child prints there is held

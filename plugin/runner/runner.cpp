@@ -14,12 +14,14 @@
 #include "plugin/runner/child.hpp"
 #include "plugin/runner/result_codec.hpp"
 #include "support/exit_status.hpp"
+#include "support/file_guard.hpp"
 #include "support/text.hpp"
 
 namespace kernelsight {
 namespace {
 
 constexpr int kDone = 0;
+constexpr int kReplacedInput = -1;  // ends all the jobs
 constexpr double kMostJobs = 1024;
 
 void send(int pipe, const void* bytes, std::size_t size) {
@@ -41,6 +43,8 @@ void answer(int pipe, const std::function<void()>& work) {
     work();
   } catch (const InputError& error) {
     send_text(pipe, kBadInput, error.what());
+  } catch (const ReplacedInput& error) {
+    send_text(pipe, kReplacedInput, error.what());
   } catch (const std::bad_alloc&) {
     send_text(pipe, kCouldNotFinish, "the simulation ran out of memory");
   } catch (const std::exception& error) {
@@ -92,6 +96,9 @@ double cgroup_cores() {
 }  // namespace
 
 void throw_failure(const JobResult& failed) {
+  if (failed.status == kReplacedInput) {
+    throw ReplacedInput(failed.bytes);
+  }
   if (failed.status == kBadInput) {
     throw InputError(failed.bytes);
   }
@@ -151,6 +158,9 @@ void run_jobs(std::size_t count, const std::function<std::string(std::size_t)>& 
       // A child writes only once its work is over, so reading all of its answer holds the others up very little.
       if (pipes[slot].revents != 0) {
         JobResult result = receive_job(*children[slot]);
+        if (result.status == kReplacedInput) {
+          throw_failure(result);
+        }
         children[slot].reset();
         pipes[slot].fd = -1;
         ++ended;

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "plugin/runner/runner.hpp"
+#include "support/file_guard.hpp"
 #include "support/files.hpp"
 #include "support/random.hpp"
 #include "support/resources.hpp"
@@ -62,6 +63,7 @@ void RunLog::adopt(const std::string& path) {
   if (access(path.c_str(), F_OK) != 0) {
     return;
   }
+  const GuardScope unguarded(nullptr);  // an earlier result, which is there to be replaced
   const RunFile earlier = RunFile::read(path);
   if (earlier.header.at("fingerprint").text() != runs_.header.at("fingerprint").text()) {
     return;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "plugin/results/timeline.hpp"
-#include "plugin/results/writers.hpp"
 #include "plugin/runner/runner.hpp"
 #include "plugin/studies/prices.hpp"
 #include "predictors/model/model.hpp"

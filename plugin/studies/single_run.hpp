@@ -7,6 +7,7 @@
 #include "plugin/deployment/deployment.hpp"
 #include "plugin/results/run_result.hpp"
 #include "plugin/results/summary.hpp"
+#include "plugin/results/writers.hpp"
 #include "support/files.hpp"
 
 namespace kernelsight::studies {

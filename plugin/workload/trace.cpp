@@ -12,6 +12,7 @@
 
 #include "plugin/workload/arrival_reader.hpp"
 #include "plugin/workload/workload_spec.hpp"
+#include "support/file_guard.hpp"
 #include "support/progress.hpp"
 #include "support/random.hpp"
 #include "support/text.hpp"
@@ -315,6 +316,7 @@ std::shared_ptr<const Trace> load_trace(const Value& source) {
     options.erase("file");
   }
   const std::string path = (source.is_map() ? source.at("file") : source).path();
+  will_read(path);  // even if it comes from the cache
 
   struct Cached {
     std::string version;

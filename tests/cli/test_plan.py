@@ -244,3 +244,9 @@ def test_a_workload_too_short_to_plan_on_is_pointed_out(ks, workload, code):
 def test_capacity_exits_1_when_no_rate_is_low_enough(ks):
     capacity = ks.json("capacity", write(ks, slo={"tpot": "1ms"}), "--seeds", 1, status=1)
     assert capacity["max_rate"] is None and "p99 TPOT is" in capacity["answer"]
+
+
+def test_the_study_example_plans_room_for_each_rate(ks):
+    lines = subprocess.run([ks.build / "study"], capture_output=True, text=True, check=True).stdout.splitlines()
+    low, high = [(float(words[0]), float(words[3]), float(words[-1])) for words in map(str.split, lines)]
+    assert low[1] < high[1] and low[2] >= low[0] and high[2] >= high[0]

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "support/stop_signals.hpp"
 #include "support/table.hpp"
 #include "tests/helpers.hpp"
 
@@ -132,6 +133,7 @@ TEST(OutputFiles, AFullDiskLeavesEarlierResultsWhole) {
   testing::in_fork([&] {
     const rlimit limit{100'000, 100'000};
     setrlimit(RLIMIT_FSIZE, &limit);
+    clean_up_when_interrupted();
     OutputFiles files;
     files.append(small, "new");
     files.append(large, std::string(200'000, 'x'));
@@ -146,6 +148,7 @@ TEST(OutputFiles, CtrlCLeavesEarlierResultsWhole) {
   const std::size_t before = files_beside(path);
   const auto write_and_interrupt = [&] {
     std::signal(SIGINT, SIG_DFL);
+    clean_up_when_interrupted();
     OutputFiles files;
     files.append(path, std::string(1 << 20, 'x'));
     std::raise(SIGINT);

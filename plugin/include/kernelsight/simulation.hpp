@@ -49,6 +49,8 @@ class Simulation {
   void on_step(std::function<void(const StepEvent&)> subscriber);
   /// Keeps the deployment up for submit(), until close(). The file then needs no `workload`.
   void accept_requests();
+  /// Says where write_results() will write, so that a result that would replace an input is refused before the run.
+  void reserve_results(const std::string& folder);
 
   /// From main() or from an actor. Several deployments may share an Engine.
   void start();
@@ -63,7 +65,7 @@ class Simulation {
   std::string summary_json() const;  // as `kernelsight run --json` prints it
   /// A number of the summary by its key, such as "mean_tpot_ms"; NaN where it is undefined, 1 or 0 for "slo_met".
   double metric(const std::string& key) const;
-  /// The files of `kernelsight run --out`, except the HTML report.
+  /// The files of `kernelsight run --out`, except the HTML report. Throws rather than replace an input.
   void write_results(const std::string& folder) const;
 
  private:

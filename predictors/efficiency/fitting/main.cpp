@@ -8,8 +8,10 @@
 #include "predictors/efficiency/fitting/evaluation.hpp"
 #include "predictors/efficiency/fitting/training.hpp"
 #include "support/exit_status.hpp"
+#include "support/file_guard.hpp"
 #include "support/files.hpp"
 #include "support/random.hpp"
+#include "support/stop_signals.hpp"
 #include "support/text.hpp"
 
 namespace kernelsight {
@@ -126,6 +128,10 @@ Value fit(const Options& options, const std::vector<Measurements>& corpus, const
                      .set("heads_for_a_new_architecture", describe(parameters.without_kin)));
   }
   files.commit();
+  std::vector<std::string> all_families;
+  for (std::size_t family = 0; family < kFamilyNames.size(); ++family)
+    all_families.push_back(path_of(family));
+  warn_of_stale_files(all_families);
   return summary;
 }
 
@@ -212,6 +218,9 @@ void run(const Options& options) {
 
 int main(int argc, char** argv) {
   using namespace kernelsight;
+  clean_up_when_interrupted();
+  FileGuard guard;
+  const GuardScope guarded(&guard);
   Options options;
   for (int i = 1; i + 1 < argc; i += 2)
     options[argv[i]] = argv[i + 1];
@@ -224,6 +233,6 @@ int main(int argc, char** argv) {
     fmt::print(stderr, "error: {}\n", error.what());
     if (options.contains("--json"))
       fmt::print("{}\n", to_json(Value::map().set("error", error.what())));
-    return dynamic_cast<const InputError*>(&error) != nullptr ? kBadInput : kCouldNotFinish;
+    return exit_status_of(error);
   }
 }

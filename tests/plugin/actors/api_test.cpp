@@ -16,6 +16,10 @@ namespace sg4 = simgrid::s4u;
 
 const std::string kSmall = "model: Llama-3.2-1B\nplatform: {device: h100-sxm, gpus_per_node: 8, nodes: 1}\n";
 const std::string kLoad = "workload: {requests: 20, rate: 50, input_tokens: 100, output_tokens: 50}\n";
+const std::string kXml = "<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'>\n";
+const std::string kBox = kXml +
+                         "<platform version='4.1'><zone id='lab' routing='Full'><host id='box' speed='1f'>"
+                         "<prop id='device' value='h100-sxm'/></host></zone></platform>";
 
 void with_engine(const std::function<void(const sg4::Engine&)>& body, std::vector<std::string> arguments = {}) {
   testing::in_fork([&] {
@@ -235,17 +239,42 @@ TEST(Api, AFaultyRouterStopsTheRunWithAMessage) {
   });
 }
 
+TEST(Api, ResultsNeverReplaceTheSimulationsOwnInputs) {
+  const std::string rows = "arrival_s,input_tokens,output_tokens\n0,10,10\n";
+  const std::string trace = testing::scratch_file("requests.csv", rows);
+  const std::string folder = trace.substr(0, trace.rfind('/'));
+  const std::string text = kSmall + "workload: {trace: " + trace + "}\n";
+  with_engine([&](const sg4::Engine& engine) {
+    Simulation late = Simulation::from_yaml(text);
+    late.start();
+    Simulation early = Simulation::from_yaml(text);  // its trace comes from the cache
+    early.reserve_results(folder);
+    EXPECT_NE(testing::error_of([&] { early.start(); }).find("would replace an input"), std::string::npos);
+    engine.run();
+    EXPECT_NE(testing::error_of([&] { late.write_results(folder); }).find("would replace an input"), std::string::npos);
+  });
+  EXPECT_EQ(read_text(trace, 1 << 10), rows);
+}
+
+TEST(Api, TheXmlActorDoesNotStartWhatWouldReplaceItsFile) {
+  const std::string file = testing::scratch_file("deployment.yaml", kSmall + kLoad);
+  with_engine([&](const sg4::Engine& engine) {
+    engine.load_platform(testing::scratch_file("box.xml", kBox));
+    sg4::Actor::create("served", sg4::Host::by_name("box"), "kernelsight",
+                       {"kernelsight", file, file.substr(0, file.rfind('/'))});
+    engine.run();
+    EXPECT_EQ(sg4::Engine::get_clock(), 0);
+  });
+  EXPECT_EQ(read_text(file, 1 << 10), kSmall + kLoad);
+}
+
 TEST(Api, AnXmlDeploymentNamesTheActorAndOptionsConfigureIt) {
   const std::string file = testing::scratch_file("served.yaml", kSmall + kLoad + "seed: 3\n");
   const std::string out = file + ".out";
-  const std::string header = "<?xml version='1.0'?>\n<!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'>\n";
-  const std::string platform = testing::scratch_file(
-      "platform.xml", header +
-                          "<platform version='4.1'><zone id='lab' routing='Full'><host id='box' speed='1f'>"
-                          "<prop id='device' value='h100-sxm'/></host></zone></platform>");
+  const std::string platform = testing::scratch_file("platform.xml", kBox);
   const std::string actors = testing::scratch_file(
-      "actors.xml", header + "<platform version='4.1'><actor host='box' function='kernelsight'><argument value='" +
-                        file + "'/></actor></platform>");
+      "actors.xml", kXml + "<platform version='4.1'><actor host='box' function='kernelsight'><argument value='" + file +
+                        "'/></actor></platform>");
   with_engine(
       [&](const sg4::Engine& engine) {
         engine.load_platform(platform);

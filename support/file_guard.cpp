@@ -43,7 +43,7 @@ GuardScope::~GuardScope() {
 }
 
 void will_read(const std::string& path) {
-  if (active_guard != nullptr) {
+  if (active_guard != nullptr && !active_guard->fresh.contains(from_root(path))) {  // a result may be read back
     const std::string& input = *active_guard->inputs.insert(path == "-" ? "/dev/stdin" : from_root(path)).first;
     if (const std::string* output = same_file(input, active_guard->outputs)) {
       refuse_replacing(*output, input);

@@ -58,7 +58,6 @@ class PendingFile {
  public:
   explicit PendingFile(const std::string& path) : path_(path), target_(path) {
     will_write(path);
-    mark_fresh(path);
     std::error_code error;
     const fs::file_status status = fs::status(target_, error);
     if (fs::is_directory(status)) {
@@ -154,6 +153,7 @@ void OutputFiles::commit() {
   const StopSignalsHeld held;
   for (const PendingFile& file : state_->files) {
     file.replace_target();
+    mark_fresh(file.path());
   }
   state_->files.clear();
 }

@@ -9,6 +9,7 @@
 #include "plugin/collectives/collective_options.hpp"
 #include "plugin/platform/topology.hpp"
 #include "support/text.hpp"
+#include "validation/exchange_fit.hpp"
 #include "validation/nccl_fit.hpp"
 
 namespace kernelsight {
@@ -19,13 +20,15 @@ constexpr std::size_t kMostCrossValidatedSweeps = 200;
 bool has_seen(const CollectiveConstants& constants, const CollectiveSweep& sweep) {
   const std::string fingerprint = sweep.fingerprint();
   const auto holds = [&](const CollectiveFit& fit) {
+    const auto lists_it = [&](const auto& constants) {
+      return std::count(constants.fitted_on.begin(), constants.fitted_on.end(), fingerprint) > 0;
+    };
     return std::any_of(fit.curves.begin(), fit.curves.end(),
                        [&](const auto& curve) { return curve.fitted_on.find(fingerprint) != std::string::npos; }) ||
-           std::any_of(fit.fabrics.begin(), fit.fabrics.end(), [&](const auto& fabric) {
-             return std::count(fabric.fitted_on.begin(), fabric.fitted_on.end(), fingerprint) > 0;
-           });
+           std::any_of(fit.fabrics.begin(), fit.fabrics.end(), lists_it) ||
+           std::any_of(fit.exchanges.begin(), fit.exchanges.end(), lists_it);
   };
-  const bool is_replaced = sweep.nodes > 1 && !constants.user.fabrics.empty();
+  const bool is_replaced = sweep.nodes > 1 && !sweep.exchange && !constants.user.fabrics.empty();
   return holds(constants.user) || (!constants.datasheet_tier && !is_replaced && holds(shipped_collective_fit()));
 }
 
@@ -42,14 +45,24 @@ void compare(const PlacedSweep& placed, std::vector<ComparedRow>& rows) {
   for (const CollectiveSample& sample : sweep.samples) {
     ComparedRow& row = rows[sample.row];
     row.measured = {sample.time * 1e6};
-    row.labels = {sweep.source + (sweep.by_vllm ? " vllm_graph" : ""), sweep.label(), ""};
+    row.labels = {sweep.library.engine ? fmt::format("{} {}", sweep.source, sweep.library_label()) : sweep.source,
+                  sweep.label(), ""};
     row.refused = placed.refused;
   }
   if (!placed.refused.empty())
     return;
-  const CollectiveModel model(placed.topology(), placed.gpus, placed.constants,
-                              sweep.by_vllm ? CollectiveLibrary::kVllm : CollectiveLibrary::kNccl);
   const bool seen = has_seen(*placed.constants, sweep);
+  if (sweep.exchange) {
+    const std::vector<Seconds> times = predict_exchanges(placed);
+    for (std::size_t i = 0; i < times.size(); ++i) {
+      ComparedRow& row = rows[sweep.samples[i].row];
+      row.predicted = {times[i] * 1e6};
+      row.labels.back() = all_to_all_name(sweep.exchange->method);
+      row.seen = seen;
+    }
+    return;
+  }
+  const CollectiveModel model(placed.topology(), placed.gpus, placed.constants, sweep.library);
   for (const CollectiveSample& sample : sweep.samples) {
     const CollectivePlan plan = model.plan(sweep.op, sample.bytes);
     ComparedRow& row = rows[sample.row];
@@ -76,7 +89,12 @@ Value describe_errors(const std::vector<HeldOutError>& errors) {
 }
 
 std::vector<HeldOutError> held_out_errors(const std::vector<PlacedSweep>& placed) {
-  return placed.size() <= kMostCrossValidatedSweeps ? cross_validate_collectives(placed) : std::vector<HeldOutError>{};
+  if (placed.size() > kMostCrossValidatedSweeps)
+    return {};
+  std::vector<HeldOutError> errors = cross_validate_collectives(placed);
+  for (HeldOutError& error : cross_validate_exchanges(placed))
+    errors.push_back(std::move(error));
+  return errors;
 }
 
 /// What a reader must know of a fabric's constants: the links to which they refer, and those that kept their start.
@@ -137,16 +155,21 @@ CollectiveCalibration calibrate_collectives(const std::vector<std::string>& path
     throw InputError({paths.front()}, "nothing can be fitted: " + placed.front().refused);
   for (const PlacedSweep& sweep : placed)
     if (!sweep.refused.empty())
-      warn(result.warnings, "sweep_refused", fmt::format("{} is left out: {}", sweep.sweep->label(), sweep.refused));
+      warn(result.warnings, "sweep_refused",
+           sweep.sweep->unmodelled.empty() ? fmt::format("{} is left out: {}", sweep.sweep->label(), sweep.refused)
+                                           : "some rows are left out: " + sweep.refused);
 
-  const CollectiveFit fit = fit_collectives(placed, result.warnings);
+  CollectiveFit fit = fit_collectives(placed, result.warnings);
+  fit.exchanges = fit_exchanges(placed);
   const std::vector<HeldOutError> errors = held_out_errors(placed);
   std::vector<std::vector<std::string>> lines = {{"data", "left out", "rows", "median error %", "mean error %"}};
   for (const HeldOutError& entry : errors)
     lines.push_back({entry.data, entry.left_out, std::to_string(entry.error.count),
                      fmt::format("{:.1f}", entry.error.p50), fmt::format("{:.1f}", entry.error.mean)});
-  result.report = fmt::format("Fitted: curves inside a node {}, fabrics {}.\n\n{}\n", fit.curves.size(),
-                              fit.fabrics.size(), format_columns(lines));
+  result.report =
+      fmt::format("Fitted: curves inside a node {}, fabrics {}{}.\n\n{}\n", fit.curves.size(), fit.fabrics.size(),
+                  fit.exchanges.empty() ? "" : fmt::format(", kernels of the expert exchange {}", fit.exchanges.size()),
+                  format_columns(lines));
   Value notes = Value::list();
   for (const FabricConstants& fabric : fit.fabrics) {
     const std::string note = fabric_note(fabric, placed);

@@ -1,5 +1,5 @@
-// Measured collectives: nccl-tests' own output, nccl_multinode.csv, and the corpus's all_reduce, send_recv and
-// collectives tables.
+// Measured collectives: nccl-tests' own output, nccl_multinode.csv, and the corpus's all_reduce, send_recv,
+// collectives and all_to_all tables.
 #pragma once
 
 #include <string>

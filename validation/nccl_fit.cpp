@@ -12,6 +12,7 @@
 #include <set>
 
 #include "plugin/collectives/collective_options.hpp"
+#include "plugin/collectives/engine_all_reduce.hpp"
 #include "predictors/efficiency/least_squares.hpp"
 #include "predictors/hardware/device.hpp"
 
@@ -80,13 +81,17 @@ struct Series {
 std::vector<Series> series_of(const std::vector<PlacedSweep>& sweeps) {
   std::vector<Series> all;
   for (const PlacedSweep& placed : sweeps) {
-    if (!placed.refused.empty())
+    if (!placed.refused.empty() || placed.sweep->exchange)
       continue;
     const auto group = std::make_shared<const CollectiveGroup>(placed.topology(), placed.gpus);
-    const bool by_vllm = placed.sweep->by_vllm && placed.sweep->op == CollectiveOp::kAllReduce;
+    const CollectiveLibrary library =
+        placed.sweep->op == CollectiveOp::kAllReduce ? placed.sweep->library : CollectiveLibrary::kNccl;
     std::map<CollectiveKernel, Samples> by_kernel;
     for (const CollectiveSample& sample : placed.sweep->samples)
-      by_kernel[by_vllm ? vllm_kernel(*group, sample.bytes) : CollectiveKernel::kNccl].push_back(sample);
+      by_kernel[all_reduce_kernel(*group, library, sample.bytes)].push_back(sample);
+    // What an engine hands on to NCCL covers too few sizes to make NCCL's curve.
+    if (library.engine)
+      by_kernel.erase(CollectiveKernel::kNccl);
     for (auto& [kernel, samples] : by_kernel)
       all.push_back({&placed, group, kernel, std::move(samples), island_efficiency(*group, *placed.constants)});
   }
@@ -232,7 +237,7 @@ std::vector<HeldOutError> cross_validate_collectives(const std::vector<PlacedSwe
     const CollectiveSweep& sweep = series.sweep();
     std::string data = sweep.source;
     if (series.group->islands() == 1)
-      data += fmt::format(" {} {}", sweep.by_vllm ? "vllm_graph" : "nccl", op_name(sweep.op));
+      data += fmt::format(" {} {}", sweep.library_label(), op_name(sweep.op));
     else if (sweep.op == CollectiveOp::kSendReceive)
       data += " sendrecv";
     for (const CollectiveSample& sample : series.samples)

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -14,6 +15,7 @@
 #include "support/random.hpp"
 #include "support/table.hpp"
 #include "support/text.hpp"
+#include "validation/exchange_table.hpp"
 #include "validation/nccl.hpp"
 
 namespace kernelsight {
@@ -68,12 +70,21 @@ std::string device_beside(const std::string& path) {
   return description.at("device").is_map() ? "" : description.at("device").text();
 }
 
+/// By the corpus's names for the kernels.
+std::optional<EngineKind> engine_of_kernel(const std::string& kernel) {
+  if (kernel.starts_with("vllm"))
+    return EngineKind::kVllm;
+  if (kernel.starts_with("customallreduce"))
+    return EngineKind::kSglang;
+  return kernel.starts_with("trtllm") ? std::optional(EngineKind::kTrtllm) : std::nullopt;
+}
+
 CollectiveSweep corpus_sweep(const TableReader& table, const fs::path& path, const std::string& device) {
   if (lower(cell(table, "source")).starts_with("cpu"))
     table.fail("this is a CPU's time, from a rehearsal of `measure`");
   CollectiveSweep sweep{.source = cell(table, "source"),
                         .device = device,
-                        .by_vllm = lower(cell(table, "kernel")).starts_with("vllm"),
+                        .library = {engine_of_kernel(lower(cell(table, "kernel")))},
                         .gpus_per_node = gpu_count(table, "gpus_per_node")};
   if (table.find_column("op"))
     sweep.op = op_in(table, cell(table, "op"));
@@ -159,7 +170,14 @@ NetworkSpec build_platform(Value document, const CollectiveSweep& sweep) {
 
 }  // namespace
 
+std::string_view CollectiveSweep::library_label() const {
+  constexpr std::array<std::string_view, 3> kByEngine = {"vllm_graph", "sglang", "trtllm"};
+  return library.engine ? kByEngine.at(static_cast<std::size_t>(*library.engine)) : "nccl";
+}
+
 std::string CollectiveSweep::label() const {
+  if (exchange)
+    return fmt::format("{} {}x{}", exchange_op_names()[static_cast<std::size_t>(exchange->op)], nodes, gpus_per_node);
   return fmt::format("{} {}x{}", op_name(op), nodes, gpus_per_node);
 }
 
@@ -185,7 +203,7 @@ bool is_collective_measurement(const std::string& path) {
     if (is_nccl_tests_output(path))
       return true;
     const TableReader table(path);
-    return is_multinode_table(table) || is_corpus_table(table);
+    return is_multinode_table(table) || is_corpus_table(table) || is_exchange_table(table);
   } catch (const InputError&) {
     return false;
   }
@@ -197,24 +215,30 @@ CollectiveTable read_collective_table(const std::string& path) {
   TableReader reader(path);
   const bool is_multinode = is_multinode_table(reader);
   const std::size_t time = reader.column(is_multinode ? "time_us" : "latency_us");
-  const std::size_t bytes = reader.column("bytes");
+  const bool is_exchange = !is_multinode && !is_corpus_table(reader);
   const std::string device = is_multinode ? "" : device_beside(path);
   CollectiveTable table{.header = reader.header(), .time_column = is_multinode ? "time_us" : "latency_us"};
   std::map<std::string, std::size_t> sweep_of;
   while (reader.next_row()) {
-    CollectiveSweep sweep = is_multinode ? multinode_sweep(reader) : corpus_sweep(reader, path, device);
+    CollectiveSweep sweep = is_multinode  ? multinode_sweep(reader)
+                            : is_exchange ? exchange_sweep(reader, device)
+                                          : corpus_sweep(reader, path, device);
     if (const int gpus = sweep.nodes * sweep.gpus_per_node; gpus < 2 || gpus > kMostMeasuredGpus)
       reader.fail(fmt::format("a collective takes from 2 to {} GPUs, not {}", kMostMeasuredGpus, gpus));
     if (!sweep.network.empty() && sweep.network != "efa" && sweep.network != "infiniband" && sweep.network != "ib")
       warn(table.warnings, "unknown_network",
            fmt::format("the network {} has no constants of its own, and takes InfiniBand's", in_quotes(sweep.network)));
-    const std::string key =
-        join({sweep.label(), sweep.source, sweep.device, sweep.network, cell(reader, "kernel")}, "\n");
+    const std::string key = join(
+        {sweep.label(), sweep.source, sweep.device, sweep.network, cell(reader, "kernel"), sweep.unmodelled}, "\n");
+    const TokenExchange tokens = sweep.exchange ? exchanged_tokens(reader, *sweep.exchange) : TokenExchange{};
+    const Bytes bytes =
+        is_exchange ? tokens.tokens * std::max(1.0, tokens.token_bytes) : reader.number(reader.column("bytes"));
     const auto [entry, is_new] = sweep_of.try_emplace(key, table.sweeps.size());
     if (is_new)
       table.sweeps.push_back(std::move(sweep));
     table.sweeps[entry->second].samples.push_back(
-        checked_sample(reader.where(), reader.number(bytes), reader.number(time), table.rows.size()));
+        checked_sample(reader.where(), bytes, reader.number(time), table.rows.size()));
+    table.sweeps[entry->second].samples.back().tokens = tokens;
     std::vector<std::string>& cells = table.rows.emplace_back();
     for (std::size_t column = 0; column < table.header.size(); ++column)
       cells.emplace_back(reader.text(column));
@@ -234,6 +258,8 @@ PlacedSweep place_sweep(const CollectiveSweep& sweep, const ValidationOptions& o
     placed.refused = std::move(reason);
     return placed;
   };
+  if (!sweep.unmodelled.empty())
+    return refuse(sweep.unmodelled);
   Value document =
       options.deployment_file.empty() ? Value::map() : load_deployment_document(options.deployment_file, {});
   apply_overrides(options, document);

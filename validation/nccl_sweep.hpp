@@ -1,11 +1,14 @@
 // Measured collectives as sweeps over the message size, and the platform on which each one ran.
 #pragma once
 
+#include <compare>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "plugin/collectives/collective_constants.hpp"
+#include "plugin/collectives/collective_model.hpp"
 #include "validation/comparison.hpp"
 
 namespace kernelsight {
@@ -16,7 +19,15 @@ struct NetworkSpec;
 struct CollectiveSample {
   Bytes bytes = 0;
   Seconds time = 0;
-  std::size_t row = 0;  // in CollectiveTable::rows
+  std::size_t row = 0;     // in CollectiveTable::rows
+  TokenExchange tokens{};  // in a sweep of an exchange
+};
+
+struct ExchangeKernel {
+  Exchange method = Exchange::kDeepEpLowLatency;
+  ExchangeOp op = ExchangeOp::kDispatch;
+
+  auto operator<=>(const ExchangeKernel&) const = default;
 };
 
 struct CollectiveSweep {
@@ -24,15 +35,18 @@ struct CollectiveSweep {
   std::string device;   // as the file names it; may be empty
   std::string network;  // "efa"; empty if the file does not say
   CollectiveOp op = CollectiveOp::kAllReduce;
-  bool by_vllm = false;  // else by plain NCCL
+  CollectiveLibrary library{};
   int nodes = 1;
   int gpus_per_node = 1;
-  bool needs_platform = false;  // it crossed a network of which the file says nothing at all
-  bool has_bridges = false;     // cards that take an NVLink bridge had one for each pair, as in the corpus
+  bool needs_platform = false;             // it crossed a network of which the file says nothing at all
+  bool has_bridges = false;                // cards that take an NVLink bridge had one for each pair, as in the corpus
+  std::optional<ExchangeKernel> exchange;  // of tokens between experts
+  std::string unmodelled;                  // why it cannot be predicted, on any platform
   std::vector<CollectiveSample> samples;
 
-  std::string label() const;        // "all_reduce 2x8"
-  std::string fingerprint() const;  // of what was measured
+  std::string_view library_label() const;  // "nccl", "vllm_graph", ...
+  std::string label() const;               // "all_reduce 2x8"
+  std::string fingerprint() const;         // of what was measured
 };
 
 struct CollectiveTable {

@@ -20,12 +20,14 @@ namespace kernelsight {
 namespace {
 
 const std::vector<std::string_view> kOpNames = {"all_reduce", "all_gather", "reduce_scatter", "all_to_all", "sendrecv"};
-const std::vector<std::string_view> kKernelNames = {"nccl", "nccl-in-graph", "one-shot", "two-shot",
-                                                    "symmetric-memory"};
+const std::vector<std::string_view> kKernelNames = {
+    "nccl",  "nccl-in-graph", "one-shot", "two-shot", "symmetric-memory", "sglang-one-shot", "sglang-two-shot",
+    "trtllm"};
 const std::vector<std::string_view> kInterconnectNames = {"nvlink", "pcie"};
 const std::vector<std::string_view> kNetworkNames = {"infiniband", "efa"};
 
-constexpr std::string_view kShippedPath = "predictors/fitted/collectives.yaml";
+constexpr std::array<std::string_view, 2> kShippedPaths = {"predictors/fitted/collectives.yaml",
+                                                           "predictors/fitted/engine_collectives.yaml"};
 constexpr double kLeastShare = 1e-5;
 constexpr double kLeastMicroseconds = 1e-3;
 constexpr double kMostMicroseconds = 1e7;
@@ -55,12 +57,6 @@ std::string letters_of(std::string_view text) {
 
 Seconds read_microseconds(const Value& value) {
   return value.number(kLeastMicroseconds, kMostMicroseconds) * kMicrosecond;
-}
-
-/// Four digits, rounded down so that a share never passes 1.
-double shortened(double number) {
-  const double scale = std::pow(10.0, 3 - std::floor(std::log10(number)));
-  return std::floor(number * scale + 1e-6) / scale;
 }
 
 CollectiveCurve read_curve(const Value& entry) {
@@ -115,8 +111,8 @@ Value describe_curve(const CollectiveCurve& curve) {
   Value latencies = Value::list();
   Value efficiencies = Value::list();
   for (const Protocol& protocol : curve.protocols) {
-    latencies.push(shortened(protocol.latency / kMicrosecond));
-    efficiencies.push(shortened(protocol.efficiency));
+    latencies.push(four_digits(protocol.latency / kMicrosecond));
+    efficiencies.push(four_digits(protocol.efficiency));
   }
   Value entry;
   entry.set("device", curve.device)
@@ -136,7 +132,7 @@ Value describe_fabric(const FabricConstants& fabric) {
   entry.set("network", fabric.network).set("device", fabric.device);
   entry.set("compute_capability", fabric.compute_capability);
   for (const FabricConstantSpec& spec : kFabricSpecs)
-    entry.set(spec.name, shortened(fabric.*spec.member / (spec.is_time ? kMicrosecond : 1)));
+    entry.set(spec.name, four_digits(fabric.*spec.member / (spec.is_time ? kMicrosecond : 1)));
   entry.set("fitted_on", Value::list({fabric.fitted_on.begin(), fabric.fitted_on.end()}));
   return entry;
 }
@@ -157,7 +153,48 @@ bool lends(const CollectiveFit& fit, const std::string& device) {
   });
 }
 
+void add_fitted(const Value& document, CollectiveFit& fit) {
+  document.allow_keys(
+      {"format_version", "name", "command", "notes", "errors", "network", "curves", "fabrics", "exchanges"});
+  if (const Value* curves = document.find("curves"))
+    for (const Value& entry : curves->items())
+      fit.curves.push_back(read_curve(entry));
+  if (const Value* fabrics = document.find("fabrics"))
+    for (const Value& entry : fabrics->items())
+      fit.fabrics.push_back(read_fabric(entry));
+  if (const Value* exchanges = document.find("exchanges"))
+    for (const Value& entry : exchanges->items())
+      fit.exchanges.push_back(read_exchange_constants(entry));
+}
+
+/// Of two that are as near, the user's.
+Found<ExchangeConstants> nearest_exchange(const CollectiveConstants& all, const Device& device, Exchange method,
+                                          ExchangeOp op, bool across_network) {
+  Found<ExchangeConstants> best;
+  double least = kNever;
+  for (const CollectiveFit* fit : {&all.user, &shipped_collective_fit()}) {
+    for (const ExchangeConstants& entry : fit->exchanges) {
+      const bool own = std::count(entry.devices.begin(), entry.devices.end(), measured_as(device)) > 0;
+      const double distance = std::abs(entry.compute_capability - device.compute_capability);
+      if (entry.method != method || entry.op != op || (across_network && !entry.crossed_network) || distance >= least)
+        continue;
+      if (fit != &all.user && own && all.datasheet_tier)
+        continue;
+      least = distance;
+      best = {&entry, CollectiveBasis::kDatasheet};
+      if (own)
+        best.basis = fit == &all.user ? CollectiveBasis::kMeasured : CollectiveBasis::kFitted;
+    }
+  }
+  return best;
+}
+
 }  // namespace
+
+double four_digits(double number) {
+  const double scale = std::pow(10.0, 3 - std::floor(std::log10(number)));
+  return std::floor(number * scale + 1e-6) / scale;
+}
 
 std::string_view op_name(CollectiveOp op) {
   return kOpNames[static_cast<std::size_t>(op)];
@@ -186,14 +223,8 @@ std::span<const FabricConstantSpec> fabric_constant_specs() {
 }
 
 CollectiveFit read_collective_fit(const Value& document) {
-  document.allow_keys({"format_version", "name", "command", "notes", "errors", "network", "curves", "fabrics"});
   CollectiveFit fit;
-  if (const Value* curves = document.find("curves"))
-    for (const Value& entry : curves->items())
-      fit.curves.push_back(read_curve(entry));
-  if (const Value* fabrics = document.find("fabrics"))
-    for (const Value& entry : fabrics->items())
-      fit.fabrics.push_back(read_fabric(entry));
+  add_fitted(document, fit);
   return fit;
 }
 
@@ -206,12 +237,21 @@ Value describe_collective_fit(const CollectiveFit& fit) {
     fabrics.push(describe_fabric(fabric));
   Value document;
   document.set("format_version", kFormatVersion).set("fabrics", fabrics).set("curves", curves);
+  Value exchanges = Value::list();
+  for (const ExchangeConstants& exchange : fit.exchanges)
+    exchanges.push(describe_exchange_constants(exchange));
+  if (!fit.exchanges.empty())
+    document.set("exchanges", exchanges);
   return document;
 }
 
 const CollectiveFit& shipped_collective_fit() {
-  static const CollectiveFit fit =
-      read_collective_fit(parse_yaml(find_resource(kShippedPath).value_or("{}"), std::string(kShippedPath)));
+  static const CollectiveFit fit = [] {
+    CollectiveFit all;
+    for (const std::string_view path : kShippedPaths)
+      add_fitted(parse_yaml(find_resource(path).value_or("{}"), std::string(path)), all);
+    return all;
+  }();
   return fit;
 }
 
@@ -264,6 +304,24 @@ Found<FabricConstants> CollectiveConstants::find_fabric(const Device& device) co
   if (is_users)
     best.basis = CollectiveBasis::kMeasured;
   return best;
+}
+
+std::pair<ExchangeConstants, CollectiveBasis> CollectiveConstants::find_exchange(const Device& device, Exchange method,
+                                                                                 ExchangeOp op) const {
+  const Found<ExchangeConstants> found = nearest_exchange(*this, device, method, op, false);
+  if (found.value == nullptr && op == ExchangeOp::kLowPrecisionCombine) {
+    // Only the two-sided one was measured. Quantising is taken to cost any kernel what it costs that one.
+    ExchangeConstants combine = find_exchange(device, method, ExchangeOp::kCombine).first;
+    if (const auto* lender = nearest_exchange(*this, device, Exchange::kNvlinkTwoSided, op, false).value)
+      combine.value_time = std::max(combine.value_time, lender->value_time);
+    return {combine, CollectiveBasis::kDatasheet};
+  }
+  ExchangeConstants constants = found.value != nullptr ? *found.value : ExchangeConstants{};
+  if (const ExchangeConstants* across = nearest_exchange(*this, device, method, op, true).value) {
+    constants.network_latency = across->network_latency;
+    constants.network_efficiency = across->network_efficiency;
+  }
+  return {constants, found.basis};
 }
 
 std::shared_ptr<const CollectiveConstants> load_collective_constants(const Value* calibration, bool datasheet_tier) {

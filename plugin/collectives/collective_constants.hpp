@@ -4,8 +4,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "plugin/collectives/exchange_constants.hpp"
 #include "predictors/step/step_cost.hpp"
 #include "support/units.hpp"
 
@@ -22,8 +24,18 @@ CollectiveOp parse_op(std::string_view name);
 /// What joins the GPUs of a node, or of a rack.
 enum class Interconnect { kNvlink, kPcie };
 
-/// kGraphNccl is NCCL's all-reduce as vLLM calls it, inside a CUDA graph.
-enum class CollectiveKernel { kNccl, kGraphNccl, kOneShot, kTwoShot, kSymmetricMemory };
+/// kGraphNccl is NCCL's all-reduce as vLLM calls it, inside a CUDA graph; the next three are vLLM's own.
+/// kTrtllm is also what FlashInfer fuses with a norm for the other engines. Its first protocol is one-shot.
+enum class CollectiveKernel {
+  kNccl,
+  kGraphNccl,
+  kOneShot,
+  kTwoShot,
+  kSymmetricMemory,
+  kSglangOneShot,
+  kSglangTwoShot,
+  kTrtllm
+};
 std::string_view kernel_name(CollectiveKernel kernel);
 
 struct Protocol {
@@ -77,7 +89,11 @@ std::span<const FabricConstantSpec> fabric_constant_specs();
 struct CollectiveFit {
   std::vector<CollectiveCurve> curves;
   std::vector<FabricConstants> fabrics;
+  std::vector<ExchangeConstants> exchanges;
 };
+
+/// A positive number as a fitted file holds it: rounded down, so that a share never passes 1.
+double four_digits(double number);
 
 CollectiveFit read_collective_fit(const Value& document);
 Value describe_collective_fit(const CollectiveFit& fit);
@@ -103,6 +119,9 @@ struct CollectiveConstants {
                                     CollectiveKernel kernel, int gpus) const;
   /// Never empty.
   Found<FabricConstants> find_fabric(const Device& device) const;
+  /// Those of the nearest generation of GPUs. What was not measured there comes from the nearest where it was.
+  std::pair<ExchangeConstants, CollectiveBasis> find_exchange(const Device& device, Exchange method,
+                                                              ExchangeOp op) const;
 };
 
 /// The name under which a device's measurements are filed: that of its base, if it was edited from one.

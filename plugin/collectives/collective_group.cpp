@@ -100,6 +100,18 @@ class CollectiveGroup::Builder {
 
  private:
   void add(int from, int to, double share, double payload_share) {
+    const Topology& topology = *group_.topology_;
+    const int node = topology.vertex(from).node;
+    const bool staged = group_.access_ == PeerAccess::kThroughHost && node >= 0 && node == topology.vertex(to).node;
+    if (const int host = staged ? topology.nodes()[node].cpu : -1; host >= 0) {
+      add_edge(from, host, share, payload_share);
+      add_edge(host, to, share, payload_share);
+    } else {
+      add_edge(from, to, share, payload_share);
+    }
+  }
+
+  void add_edge(int from, int to, double share, double payload_share) {
     const auto [entry, is_new] = index_.try_emplace({from, to}, pattern_.edges.size());
     if (is_new)
       pattern_.edges.push_back({.from = from, .to = to});
@@ -231,12 +243,13 @@ class CollectiveGroup::Builder {
   std::map<std::pair<int, int>, std::size_t> index_;
 };
 
-CollectiveGroup::CollectiveGroup(const Topology& topology, std::vector<int> gpus)
-    : topology_(&topology), gpus_(std::move(gpus)) {
+CollectiveGroup::CollectiveGroup(const Topology& topology, std::vector<int> gpus, PeerAccess access)
+    : topology_(&topology), gpus_(std::move(gpus)), access_(access) {
   find_islands();
   for (const std::vector<int>& island : islands_) {
     for (int i = 0; island.size() > 1 && i < count_of(island); ++i)
-      if (!is_nvlink(topology, topology.route(wrapped(island, i), wrapped(island, i + 1))))
+      if (access == PeerAccess::kThroughHost ||
+          !is_nvlink(topology, topology.route(wrapped(island, i), wrapped(island, i + 1))))
         interconnect_ = Interconnect::kPcie;
     if (count_of(island) <= island_size_)
       continue;

@@ -50,10 +50,13 @@ struct CollectivePattern {
 /// The rounds of an algorithm among `gpus` GPUs of one island.
 int local_rounds(CollectiveAlgorithm algorithm, CollectiveOp op, int gpus);
 
+/// Without peer access, what one GPU sends to another of its node is written to the host's memory and read from there.
+enum class PeerAccess { kDirect, kThroughHost };
+
 /// An island is a set of GPUs that reach each other without a NIC: a node, or an NVLink rack.
 class CollectiveGroup {
  public:
-  CollectiveGroup(const Topology& topology, std::vector<int> gpus);
+  CollectiveGroup(const Topology& topology, std::vector<int> gpus, PeerAccess access = PeerAccess::kDirect);
 
   int size() const { return static_cast<int>(gpus_.size()); }
   int islands() const { return static_cast<int>(islands_.size()); }
@@ -80,6 +83,7 @@ class CollectiveGroup {
 
   const Topology* topology_;
   std::vector<int> gpus_;
+  PeerAccess access_;
   std::vector<std::vector<int>> islands_;
   std::vector<std::vector<Rail>> rails_;  // by island; all have as many as the poorest
   int island_size_ = 0;

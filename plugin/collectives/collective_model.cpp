@@ -3,13 +3,29 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <optional>
+#include <set>
 
 #include "plugin/collectives/collective_options.hpp"
+#include "plugin/collectives/engine_all_reduce.hpp"
+#include "plugin/collectives/exchange_model.hpp"
 #include "plugin/platform/sharing.hpp"
 #include "plugin/platform/topology.hpp"
 #include "predictors/model/engine_settings.hpp"
 
 namespace kernelsight {
+namespace {
+
+std::string_view basis_text(CollectiveBasis basis) {
+  constexpr std::array<std::string_view, 3> kNames = {"datasheet", "fitted", "measured"};
+  return kNames[static_cast<std::size_t>(basis)];
+}
+
+bool is_token_all_to_all(const CollectiveCall& call) {
+  return call.exchange.method != Exchange::kGatherScatter;
+}
+
+}  // namespace
 
 Seconds idle_time(const Topology& topology, const CollectivePlan& plan) {
   std::vector<Route> routes;
@@ -22,9 +38,11 @@ Seconds idle_time(const Topology& topology, const CollectivePlan& plan) {
 }
 
 CollectiveLibrary collective_library(const EngineSettings& engine) {
-  const bool fuses = !engine.enforce_eager && engine.pipeline_parallel_size == 1 && engine.data_parallel_size == 1 &&
-                     engine.fuse_allreduce_rms;
-  return fuses ? CollectiveLibrary::kVllmFused : CollectiveLibrary::kVllm;
+  const bool vllm_fuses = !engine.enforce_eager && engine.pipeline_parallel_size == 1 && engine.data_parallel_size == 1;
+  return {.engine = engine.kind,
+          .fused = engine.fuse_allreduce_rms && (vllm_fuses || engine.kind != EngineKind::kVllm),
+          .custom = engine.custom_all_reduce,
+          .peer_to_peer = engine.peer_to_peer};
 }
 
 struct CollectiveModel::State {
@@ -38,40 +56,40 @@ struct CollectiveModel::State {
   CollectiveLibrary library;
   std::map<std::pair<CollectiveOp, CollectiveKernel>, Choices> known;
   CollectiveOptions fused;
+  std::optional<CollectiveGroup> staged;  // as NCCL sees the group without peer access
 
   const Choices& choices(CollectiveOp op, CollectiveKernel kernel) {
     const auto [entry, is_new] = known.try_emplace({op, kernel});
-    if (is_new && group.islands() == 1) {
-      const auto [curve, basis] = local_curve(group, *constants, op, kernel);
-      entry->second = {local_options(group, curve), basis};
+    const CollectiveGroup& seen = staged && is_nccl(kernel) ? *staged : group;
+    if (is_new && seen.islands() == 1) {
+      const auto [curve, basis] = local_curve(seen, *constants, op, kernel);
+      entry->second = {local_options(seen, curve), basis};
     } else if (is_new) {
-      const Found<FabricConstants> fabric = constants->find_fabric(group.device());
-      entry->second = {network_options(group, op, *fabric.value, island_efficiency(group, *constants)), fabric.basis};
+      const Found<FabricConstants> fabric = constants->find_fabric(seen.device());
+      entry->second = {network_options(seen, op, *fabric.value, island_efficiency(seen, *constants)), fabric.basis};
     }
     return entry->second;
   }
 
   CollectiveKernel kernel_for(CollectiveOp op, Bytes bytes) const {
-    const bool is_vllms = op == CollectiveOp::kAllReduce && library != CollectiveLibrary::kNccl;
-    return is_vllms ? vllm_kernel(group, bytes) : CollectiveKernel::kNccl;
+    return op == CollectiveOp::kAllReduce ? all_reduce_kernel(group, library, bytes) : CollectiveKernel::kNccl;
   }
 
-  /// The fused kernel has a one-shot and a two-shot form. It has no measurements of its own, so it is priced as the
-  /// fastest of the kernels that it replaces.
+  /// The fused kernel is TensorRT-LLM's, and no slower than any that it replaces.
   const CollectiveOptions& fused_options() {
     if (!fused.empty())
       return fused;
-    for (Bytes bytes = 1; bytes < fusion_limit(group); bytes *= 2)
-      for (CollectiveOption option : choices(CollectiveOp::kAllReduce, vllm_kernel(group, bytes)).options) {
-        option.algorithm = "fused";
-        if (std::none_of(fused.begin(), fused.end(), [&](const auto& kept) { return kept.time(1) == option.time(1); }))
-          fused.push_back(option);
-      }
+    std::set<CollectiveKernel> kernels = {CollectiveKernel::kTrtllm};
+    for (Bytes bytes = 1; bytes < fusion_limit(group, library); bytes *= 2)
+      kernels.insert(all_reduce_kernel(group, library, bytes));
+    for (const CollectiveKernel kernel : kernels)
+      for (const CollectiveOption& option : choices(CollectiveOp::kAllReduce, kernel).options)
+        fused.emplace_back(option).algorithm = "fused";
     return fused;
   }
 
   const CollectiveOption& choose(CollectiveOp op, Bytes bytes) {
-    if (op == CollectiveOp::kAllReduce && library == CollectiveLibrary::kVllmFused && bytes < fusion_limit(group))
+    if (op == CollectiveOp::kAllReduce && bytes < fusion_limit(group, library))
       return fastest(fused_options(), bytes);
     return fastest(choices(op, kernel_for(op, bytes)).options, bytes);
   }
@@ -79,7 +97,11 @@ struct CollectiveModel::State {
 
 CollectiveModel::CollectiveModel(const Topology& topology, std::vector<int> gpus,
                                  std::shared_ptr<const CollectiveConstants> constants, CollectiveLibrary library)
-    : state_(std::make_unique<State>(State{{topology, std::move(gpus)}, std::move(constants), library})) {}
+    : state_(std::make_unique<State>(State{{topology, gpus}, std::move(constants), library})) {
+  if (!library.peer_to_peer)
+    state_->staged.emplace(topology, std::move(gpus), PeerAccess::kThroughHost);
+}
+
 CollectiveModel::CollectiveModel(CollectiveModel&&) noexcept = default;
 CollectiveModel::~CollectiveModel() = default;
 
@@ -96,11 +118,25 @@ CollectivePlan CollectiveModel::plan(CollectiveOp op, Bytes bytes) const {
   return plan;
 }
 
+CollectivePlan CollectiveModel::plan(const CollectiveCall& call) const {
+  if (is_token_all_to_all(call) && state_->group.size() > 1)
+    return plan_exchange(state_->group, *state_->constants, call.exchange);
+  return plan(call.op, call.bytes);
+}
+
 std::string_view CollectiveModel::basis(CollectiveOp op) const {
-  constexpr std::array<std::string_view, 3> kNames = {"datasheet", "fitted", "measured"};
   if (state_->group.size() < 2)
-    return kNames.front();
-  return kNames[static_cast<std::size_t>(state_->choices(op, state_->kernel_for(op, 1)).basis)];
+    return basis_text(CollectiveBasis::kDatasheet);
+  return basis_text(state_->choices(op, state_->kernel_for(op, 1)).basis);
+}
+
+std::string_view CollectiveModel::basis(const CollectiveCall& call) const {
+  if (!is_token_all_to_all(call))
+    return basis(call.op);
+  const CollectiveGroup& group = state_->group;
+  const auto [constants, basis] =
+      state_->constants->find_exchange(group.device(), call.exchange.method, exchange_op(call.exchange));
+  return basis_text(group.islands() > 1 && !constants.crossed_network ? CollectiveBasis::kDatasheet : basis);
 }
 
 }  // namespace kernelsight

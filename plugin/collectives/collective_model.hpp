@@ -6,6 +6,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,7 +20,6 @@ namespace kernelsight {
 class Topology;
 class Value;
 struct CollectiveConstants;
-struct EngineSettings;
 
 struct CollectiveEdge {
   int from = 0;  // hosts of the topology
@@ -38,12 +38,20 @@ struct CollectivePlan {
 /// The plan's latency, plus the time of its edges under max-min sharing.
 Seconds idle_time(const Topology& topology, const CollectivePlan& plan);
 
-/// Who runs the all-reduce. Every other collective is NCCL's.
-enum class CollectiveLibrary {
-  kNccl,
-  kVllm,       // vLLM's own kernels where they apply, inside a CUDA graph
-  kVllmFused,  // the same, after FlashInfer's all-reduce fused with RMSNorm
+/// Who runs the all-reduce. Every other ordinary collective is NCCL's.
+struct CollectiveLibrary {
+  std::optional<EngineKind> engine;  // its kernels run where they apply, inside a CUDA graph; empty: plain NCCL
+  bool fused = false;                // FlashInfer's all-reduce, fused with RMSNorm, comes first
+  bool custom = true;                // the engine's own kernel
+  bool peer_to_peer = true;          // otherwise NCCL copies through the host's memory
+
+  static const CollectiveLibrary kNccl;
+  static const CollectiveLibrary kVllm;
+  static const CollectiveLibrary kVllmFused;
 };
+inline constexpr CollectiveLibrary CollectiveLibrary::kNccl{};
+inline constexpr CollectiveLibrary CollectiveLibrary::kVllm{EngineKind::kVllm};
+inline constexpr CollectiveLibrary CollectiveLibrary::kVllmFused{EngineKind::kVllm, true};
 
 CollectiveLibrary collective_library(const EngineSettings& engine);
 
@@ -64,9 +72,12 @@ class CollectiveModel {
   /// In kSendReceive every rank sends to the next, and edges[i] is that of rank i: for one transfer, such as a
   /// pipeline's handover, take edges[0] of a group of two.
   CollectivePlan plan(CollectiveOp op, Bytes bytes) const;
+  /// The same for any call of a step, an all-to-all of tokens included.
+  CollectivePlan plan(const CollectiveCall& call) const;
 
   /// "measured" (the user's calibration), "fitted" (shipped, for this device) or "datasheet" (another's efficiency).
   std::string_view basis(CollectiveOp op) const;
+  std::string_view basis(const CollectiveCall& call) const;
 
  private:
   struct State;

@@ -8,8 +8,6 @@
 namespace kernelsight {
 namespace {
 
-constexpr Bytes kKiB = 1024;
-
 /// The part of a collective's latency that does not grow with its rounds: about one kernel's launch and exit.
 constexpr Seconds kLaunch = 4.5e-6;
 
@@ -22,41 +20,15 @@ struct NcclProtocol {
 constexpr std::array kNcclProtocols = {NcclProtocol{6.6e-6, 0.6e-6, 0.25}, NcclProtocol{14e-6, 1.9e-6, 0.6},
                                        NcclProtocol{16e-6, 3.4e-6, 0.75}};
 
-/// vLLM 0.19's limits on a message, by the number of GPUs: 2, 4, 6 and 8.
-using Limits = std::array<Bytes, 4>;
-constexpr Limits kOneShotLimits = {kNever, 512 * kKiB, 256 * kKiB, 256 * kKiB};
-constexpr Limits kCustomLimits = {8 * kMiB, 8 * kMiB, 8 * kMiB, 8 * kMiB};
-constexpr Limits kHopperCustomLimits = {8 * kMiB, 8 * kMiB, 512 * kKiB, 256 * kKiB};
-constexpr Limits kBlackwellCustomLimits = {2 * kMiB, 2 * kMiB, kMiB, kMiB};
-constexpr Limits kHopperSymmetricLimits = {64 * kMiB, 32 * kMiB, 64 * kMiB, 64 * kMiB};
-constexpr Limits kBlackwellSymmetricLimits = {8 * kMiB, 32 * kMiB, 128 * kMiB, 128 * kMiB};
-constexpr Limits kHopperFusionLimits = {64 * kMiB, 2 * kMiB, 0, 512 * kKiB};
-constexpr Limits kBlackwellFusionLimits = {64 * kMiB, 32 * kMiB, 0, kMiB};
-constexpr Limits kBlackwellUltraFusionLimits = {64 * kMiB, 64 * kMiB, 0, 2 * kMiB};
-
-bool runs_vllm_kernels(const CollectiveGroup& group) {
-  if (!group.in_one_node() || group.size() > 8 || group.size() % 2 == 1)
-    return false;
-  // GeForce cards have no peer-to-peer access over PCIe.
-  return group.interconnect() == Interconnect::kNvlink ||
-         (group.size() == 2 && group.device().name.find("GeForce") == std::string::npos);
-}
-
-Bytes limit_for(const CollectiveGroup& group, const Limits& limits) {
-  return limits[static_cast<std::size_t>(group.size() / 2 - 1)];
-}
-
-CollectiveAlgorithm algorithm_of(const CollectiveCurve& curve) {
-  if (curve.kernel == CollectiveKernel::kOneShot)
+/// Outside the switch.
+CollectiveAlgorithm algorithm_of(const CollectiveCurve& curve, std::size_t protocol = 0) {
+  if (curve.kernel == CollectiveKernel::kOneShot || curve.kernel == CollectiveKernel::kSglangOneShot ||
+      (curve.kernel == CollectiveKernel::kTrtllm && protocol == 0))
     return CollectiveAlgorithm::kOneShot;
-  if (curve.kernel == CollectiveKernel::kTwoShot || curve.kernel == CollectiveKernel::kSymmetricMemory)
+  if (!is_nccl(curve.kernel))
     return CollectiveAlgorithm::kTwoShot;
   const bool is_direct = curve.op == CollectiveOp::kAllToAll || curve.op == CollectiveOp::kSendReceive;
   return is_direct ? CollectiveAlgorithm::kDirect : CollectiveAlgorithm::kRing;
-}
-
-bool is_nccl(CollectiveKernel kernel) {
-  return kernel == CollectiveKernel::kNccl || kernel == CollectiveKernel::kGraphNccl;
 }
 
 CollectiveOption make_option(std::string_view algorithm, const CollectivePattern& pattern, Seconds latency,
@@ -72,28 +44,8 @@ const CollectiveOption& fastest(const CollectiveOptions& options, Bytes bytes) {
                            [&](const auto& a, const auto& b) { return a.time(bytes) < b.time(bytes); });
 }
 
-CollectiveKernel vllm_kernel(const CollectiveGroup& group, Bytes bytes) {
-  if (!runs_vllm_kernels(group))
-    return CollectiveKernel::kGraphNccl;
-  const bool on_nvlink = group.interconnect() == Interconnect::kNvlink;
-  const bool is_hopper = on_nvlink && group.device().architecture == GpuArchitecture::kHopper;
-  const bool is_blackwell = on_nvlink && group.device().architecture == GpuArchitecture::kBlackwell;
-  const Limits& custom = is_hopper ? kHopperCustomLimits : kCustomLimits;
-  if (bytes < limit_for(group, is_blackwell ? kBlackwellCustomLimits : custom))
-    return bytes < limit_for(group, kOneShotLimits) ? CollectiveKernel::kOneShot : CollectiveKernel::kTwoShot;
-  if ((is_hopper || is_blackwell) &&
-      bytes < limit_for(group, is_hopper ? kHopperSymmetricLimits : kBlackwellSymmetricLimits))
-    return CollectiveKernel::kSymmetricMemory;
-  return CollectiveKernel::kGraphNccl;
-}
-
-Bytes fusion_limit(const CollectiveGroup& group) {
-  const Device& device = group.device();
-  if (!runs_vllm_kernels(group) || group.interconnect() != Interconnect::kNvlink)
-    return 0;
-  if (device.architecture == GpuArchitecture::kBlackwell)
-    return limit_for(group, device.compute_capability > 10.2 ? kBlackwellUltraFusionLimits : kBlackwellFusionLimits);
-  return device.architecture == GpuArchitecture::kHopper ? limit_for(group, kHopperFusionLimits) : 0;
+bool is_nccl(CollectiveKernel kernel) {
+  return kernel == CollectiveKernel::kNccl || kernel == CollectiveKernel::kGraphNccl;
 }
 
 CollectiveCurve unfitted_curve(const CollectiveGroup& group, CollectiveOp op, CollectiveKernel kernel) {
@@ -103,8 +55,9 @@ CollectiveCurve unfitted_curve(const CollectiveGroup& group, CollectiveOp op, Co
                         .op = op,
                         .kernel = kernel,
                         .gpus = group.island_size()};
-  curve.in_switch = op == CollectiveOp::kAllReduce && group.reduces_in_switch() &&
-                    (is_nccl(kernel) || kernel == CollectiveKernel::kSymmetricMemory);
+  curve.in_switch =
+      op == CollectiveOp::kAllReduce && group.reduces_in_switch() &&
+      (is_nccl(kernel) || kernel == CollectiveKernel::kSymmetricMemory || kernel == CollectiveKernel::kTrtllm);
   const int rounds = local_rounds(algorithm_of(curve), op, curve.gpus);
   if (is_nccl(kernel)) {
     for (const NcclProtocol& protocol : kNcclProtocols)
@@ -113,6 +66,10 @@ CollectiveCurve unfitted_curve(const CollectiveGroup& group, CollectiveOp op, Co
     // One barrier among the ranks for each round, and each costs about as much as a launch.
     curve.protocols.push_back({rounds * kLaunch, kNcclProtocols[1].efficiency});
   }
+  // It goes on to two shots, and hands the largest messages to NCCL.
+  if (kernel == CollectiveKernel::kTrtllm)
+    curve.protocols.insert(curve.protocols.end(),
+                           {{4 * kLaunch, kNcclProtocols[1].efficiency}, {16 * kLaunch, kNcclProtocols[2].efficiency}});
   return curve;
 }
 
@@ -150,7 +107,8 @@ CollectiveOptions local_options(const CollectiveGroup& group, const CollectiveCu
   CollectiveOptions options;
   for (const Protocol& protocol : curve.protocols) {
     const bool in_switch = curve.in_switch && &protocol == &curve.protocols.back();
-    const CollectiveAlgorithm algorithm = in_switch ? CollectiveAlgorithm::kInSwitch : algorithm_of(curve);
+    const CollectiveAlgorithm algorithm =
+        in_switch ? CollectiveAlgorithm::kInSwitch : algorithm_of(curve, options.size());
     const CollectivePattern& pattern = group.pattern(algorithm, curve.op);
     std::string_view name = kernel_name(curve.kernel);
     if (is_nccl(curve.kernel))

@@ -24,10 +24,7 @@ using CollectiveOptions = std::vector<CollectiveOption>;
 
 const CollectiveOption& fastest(const CollectiveOptions& options, Bytes bytes);
 
-/// The kernel that vLLM's all-reduce takes for a message, leaving fusion aside.
-CollectiveKernel vllm_kernel(const CollectiveGroup& group, Bytes bytes);
-/// The size under which vLLM fuses the all-reduce with RMSNorm; 0 if it never does.
-Bytes fusion_limit(const CollectiveGroup& group);
+bool is_nccl(CollectiveKernel kernel);
 
 /// What a kernel is taken to reach where nothing was measured, and where a fit starts.
 CollectiveCurve unfitted_curve(const CollectiveGroup& group, CollectiveOp op, CollectiveKernel kernel);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "plugin/deployment/exchange_rules.hpp"
 #include "plugin/deployment/network_spec.hpp"
 #include "plugin/deployment/overrides.hpp"
 #include "plugin/deployment/read_engine.hpp"
@@ -106,6 +107,7 @@ Deployment check_deployment(const Value& document) {
   }
   deployment.network =
       std::make_shared<const NetworkSpec>(read_network_spec(document, deployment.services, deployment.warnings));
+  settle_exchanges(*deployment.network, deployment.services, deployment.warnings);
   for (const auto& [role, path] : deployment.network->files) {
     deployment.input_hashes.set(role, hash_value(hash_content(path)));
   }

@@ -69,10 +69,13 @@ class Sequence : public Task {
     scale_ = static_cast<double>(stretch.calls) / static_cast<double>(pieces());
     const bool is_distorted =
         transport_.fidelity() != Fidelity::kAnalytic && !transport_.platform().distortion().empty();
-    time_ += std::max(0.0, burst().plan.latency * scale_ - (is_distorted ? burst().pattern->route_latency : 0));
+    const Seconds latency =
+        std::max(0.0, burst().plan.latency * scale_ - (is_distorted ? burst().pattern->route_latency : 0));
+    time_ += latency;
     if (piece_ % rounds() == 0) {
       time_ += stretch.compute * static_cast<double>(rounds()) / static_cast<double>(pieces());
     }
+    cover_ends_ = time_ - latency + stretch.cover / static_cast<double>(pieces());
     ++piece_;
     alarm_.set(time_, [this] { send(); });
   }
@@ -173,7 +176,7 @@ class Sequence : public Task {
       transport_.record(burst().name, {edge.from, edge.to, edge.payload * scale_}, time_, end,
                         burst().ends[burst().slowest] * scale_);
     }
-    time_ = end;
+    time_ = std::max(end, cover_ends_);
     if (succeeded_) {
       next();
     } else {
@@ -206,6 +209,7 @@ class Sequence : public Task {
   double scale_ = 1;  // calls in a piece
   Seconds time_;      // when the burst began, or the next begins
   Seconds flows_end_ = 0;
+  Seconds cover_ends_ = 0;
   std::vector<Claim> claims_;  // by bundle
   std::vector<bool> sent_;     // by bundle: as flows
   int in_flight_ = 0;

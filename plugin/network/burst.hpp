@@ -51,6 +51,7 @@ struct Stretch {
   std::int64_t calls = 1;
   std::int64_t pieces = 1;
   Seconds compute = 0;
+  Seconds cover = 0;  // further compute, beside the calls
 };
 
 /// Runs the stretches in turn; whatever lies between `began` and now has run undisturbed. `done` is called from an

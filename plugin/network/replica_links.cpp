@@ -15,8 +15,8 @@
 namespace kernelsight {
 namespace {
 
-/// Stage, whether it is a handover, operation, group and bytes.
-using CallKey = std::tuple<int, bool, CollectiveOp, RankGroup, Bytes>;
+/// Stage, whether it is a handover, operation, group, bytes and tokens.
+using CallKey = std::tuple<int, bool, CollectiveOp, RankGroup, Bytes, TokenExchange>;
 
 /// A handover is one call.
 std::vector<CollectiveCall> calls_of(const Phase& phase) {
@@ -32,7 +32,7 @@ std::vector<CollectiveCall> calls_of(const Phase& phase) {
 }
 
 CallKey key_of(const Phase& phase, const CollectiveCall& call) {
-  return {phase.stage, phase.is_handover, call.op, call.group, call.bytes};
+  return {phase.stage, phase.is_handover, call.op, call.group, call.bytes, call.exchange};
 }
 
 CollectivePlan plan_of(ReplicaRanks& ranks, const Phase& phase, const CollectiveCall& call) {
@@ -40,6 +40,9 @@ CollectivePlan plan_of(ReplicaRanks& ranks, const Phase& phase, const Collective
 }
 
 std::string_view name_of(const Phase& phase, const CollectiveCall& call) {
+  if (call.exchange.phase != ExchangePhase::kNone) {
+    return call.exchange.phase == ExchangePhase::kDispatch ? "dispatch" : "combine";
+  }
   return phase.is_handover ? "activations" : op_name(call.op);
 }
 
@@ -53,6 +56,10 @@ void for_routes(const Topology& topology, const ReplicaRanks& ranks, int stage, 
       if ((from == to) == is_handover) {
         visit(topology.route(senders[from], receivers[to]));
       }
+    }
+    if (const int host = ranks.staging_host(senders[from]); host >= 0) {
+      visit(topology.route(senders[from], host));
+      visit(topology.route(ranks.staging_host(receivers[from]), receivers[from]));
     }
   }
 }
@@ -204,8 +211,8 @@ class PoolLinks::Prices {
     const std::vector<FlowProgress> ends = share_links(platform_.topology(), flows);
     const auto last = std::max_element(ends.begin(), ends.end(), [](auto& a, auto& b) { return a.end < b.end; });
     if (last != ends.end()) {
-      const auto rank_of = [&gpus = ranks_.gpus()](int gpu) {
-        return static_cast<int>(std::find(gpus.begin(), gpus.end(), gpu) - gpus.begin());
+      const auto rank_of = [hosts = ranks_.hosts()](int host) {
+        return static_cast<int>(std::find(hosts.begin(), hosts.end(), host) - hosts.begin());
       };
       const CollectiveEdge& edge = plan.edges[last - ends.begin()];
       priced.slowest = {rank_of(edge.from), rank_of(edge.to), edge.bytes, edge.payload};
@@ -286,14 +293,18 @@ class PoolLinks::Replica final : public ReplicaNetwork {
     for (const CollectiveCall& call : calls) {
       all_calls += call.count;
     }
+    // Each overlapped call has cover in proportion to its time, so that all or none of them outlast it when idle.
+    const Segments idle = idle_segments(phase);
+    const Seconds cover = idle.overlapped > 0 ? phase.cover : 0;
     std::vector<Stretch> stretches;
     for (const CollectiveCall& call : calls) {
       std::shared_ptr<const Burst>& burst = bursts_[key_of(phase, call)];
       if (!burst) {
         burst = burst_maker_.make(std::string(name_of(phase, call)), plan_of(ranks_, phase, call));
       }
-      stretches.push_back(
-          {burst, call.count, std::min(call.count, transport_->chunks()), phase.compute * call.count / all_calls});
+      stretches.push_back({burst, call.count, std::min(call.count, transport_->chunks()),
+                           (phase.compute - cover) * call.count / all_calls,
+                           call.overlapped ? cover * burst->idle_time() * call.count / idle.overlapped : 0});
     }
     run_sequence(*transport_, std::move(stretches), transport_->origin() + began + (calls.empty() ? phase.compute : 0),
                  transport_->to_actors(std::move(done)));
@@ -318,14 +329,15 @@ class PoolLinks::Replica final : public ReplicaNetwork {
 
   /// Each kind of call as one flow on its slowest edge, at the end of its phase.
   void record_quiet(const Prices::Priced& priced, double times, Seconds from, Seconds to) {
+    const std::vector<int> hosts = ranks_.hosts();
     for (std::int64_t phase = 1; phase <= std::llround(times); ++phase) {
       Seconds start = from + (to - from) * static_cast<double>(phase) / times - (priced.serial + priced.overlapped);
       for (const auto& [call, count] : priced.calls) {
         const CollectiveEdge& edge = call->slowest;
         const Seconds time = call->time * count;
         if (edge.payload > 0) {
-          transport_->record(call->name, {ranks_.gpus()[edge.from], ranks_.gpus()[edge.to], edge.payload * count},
-                             start, start + time, time);
+          transport_->record(call->name, {hosts[edge.from], hosts[edge.to], edge.payload * count}, start, start + time,
+                             time);
         }
         start += time;
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plugin/platform/topology.hpp"
 #include "predictors/model/engine_settings.hpp"
 
 namespace kernelsight {
@@ -24,6 +25,7 @@ ReplicaRanks::ReplicaRanks(const Topology& topology, std::vector<int> gpus, cons
     : topology_(topology),
       gpus_(std::move(gpus)),
       tensor_(engine.tensor_parallel_size),
+      context_(engine.decode_context_parallel_size),
       stages_(engine.pipeline_parallel_size),
       constants_(std::move(constants)),
       library_(collective_library(engine)) {}
@@ -36,15 +38,32 @@ std::vector<int> ReplicaRanks::gpus_of(int stage) const {
   return gpus;
 }
 
+std::vector<int> ReplicaRanks::hosts() const {
+  std::vector<int> hosts = gpus_;
+  for (const int gpu : gpus_) {
+    const int cpu = staging_host(gpu);
+    if (cpu >= 0 && std::find(hosts.begin(), hosts.end(), cpu) == hosts.end()) {
+      hosts.push_back(cpu);
+    }
+  }
+  return hosts;
+}
+
+int ReplicaRanks::staging_host(int gpu) const {
+  const int node = topology_.vertex(gpu).node;
+  return library_.peer_to_peer || node < 0 || gpus_.size() == 1 ? -1 : topology_.nodes()[node].cpu;
+}
+
 const std::vector<CollectiveModel>& ReplicaRanks::models(int stage, RankGroup group) {
   std::vector<CollectiveModel>& models = groups_[{stage, group}];
   if (models.empty()) {
     std::map<int, std::vector<int>> members;
     int rank = 0;
     for (const int gpu : gpus_of(stage)) {
-      members[group == RankGroup::kTensor ? rank / tensor_
-              : group == RankGroup::kData ? rank % tensor_
-                                          : 0]
+      members[group == RankGroup::kTensor    ? rank / tensor_
+              : group == RankGroup::kData    ? rank % tensor_
+              : group == RankGroup::kContext ? rank / context_
+                                             : 0]
           .push_back(gpu);
       ++rank;
     }
@@ -58,7 +77,7 @@ const std::vector<CollectiveModel>& ReplicaRanks::models(int stage, RankGroup gr
 CollectivePlan ReplicaRanks::plan(int stage, const CollectiveCall& call) {
   CollectivePlan all;
   for (const CollectiveModel& model : models(stage, call.group)) {
-    merge(model.plan(call.op, call.bytes), all);
+    merge(model.plan(call), all);
   }
   return all;
 }
@@ -75,14 +94,14 @@ CollectivePlan ReplicaRanks::handover(int stage, Bytes bytes) {
   CollectivePlan all;
   for (const CollectiveModel& pair : pairs) {
     CollectivePlan both_ways = pair.plan(CollectiveOp::kSendReceive, bytes);
-    both_ways.edges.resize(std::min<std::size_t>(both_ways.edges.size(), 1));
+    both_ways.edges.resize(both_ways.edges.size() / 2);
     merge(std::move(both_ways), all);
   }
   return all;
 }
 
 std::string_view ReplicaRanks::basis(int stage, const CollectiveCall& call) {
-  return models(stage, call.group).front().basis(call.op);
+  return models(stage, call.group).front().basis(call);
 }
 
 }  // namespace kernelsight

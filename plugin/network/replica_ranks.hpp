@@ -19,6 +19,10 @@ class ReplicaRanks {
   int stages() const { return stages_; }
   /// By DP rank, then TP index.
   std::vector<int> gpus_of(int stage) const;
+  /// The CPU through whose memory the GPU's collectives pass; -1 if they go directly.
+  int staging_host(int gpu) const;
+  /// Every end of an edge: gpus(), then the staging hosts.
+  std::vector<int> hosts() const;
 
   /// One call, in all the groups of the stage that make it at once.
   CollectivePlan plan(int stage, const CollectiveCall& call);
@@ -32,6 +36,7 @@ class ReplicaRanks {
   const Topology& topology_;
   std::vector<int> gpus_;
   int tensor_;
+  int context_;
   int stages_;
   std::shared_ptr<const CollectiveConstants> constants_;
   CollectiveLibrary library_;

@@ -108,6 +108,10 @@ StepPlan plan_step(const CudaGraphs& graphs, std::span<const BatchShape> ranks) 
     plan.sequences = std::max(plan.sequences, batch.decodes + static_cast<int>(batch.prefills.size()));
     plan.logit_rows = std::max(plan.logit_rows, logit_rows(batch));
     plan.decodes = std::max(plan.decodes, batch.decodes);
+    int history = 0;
+    for (const PrefillChunk& chunk : batch.prefills)
+      history += chunk.history;
+    plan.prefill_history = std::max(plan.prefill_history, history);
     plan.has_prefills = plan.has_prefills || !batch.prefills.empty();
   }
   plan.padded_tokens = plan.tokens;

@@ -32,6 +32,7 @@ struct StepPlan {
   int sequences = 0;          // the most of any rank
   int logit_rows = 0;         // likewise
   int decodes = 0;            // likewise
+  int prefill_history = 0;    // cached tokens that its prefills attend to, likewise
   bool has_prefills = false;  // on any rank
   bool two_batches = false;   // the step runs as two halves, each of which exchanges under the other's kernels
 };

@@ -4,45 +4,15 @@
 
 #include <map>
 
-#include "plugin/deployment/network_spec.hpp"
-#include "plugin/platform/topology.hpp"
+#include "tests/plugin/collectives/group_rig.hpp"
 
 namespace kernelsight {
 namespace {
 
 using enum CollectiveOp;
-using enum CollectiveLibrary;
-
-struct Group {
-  NetworkSpec spec;
-  CollectiveModel model;
-
-  Group(const std::string& platform, int gpus, CollectiveLibrary library = kNccl)
-      : spec(read(platform, gpus)),
-        model(*spec.topology(), first(gpus), load_collective_constants(nullptr, false), library) {}
-
-  static NetworkSpec read(const std::string& platform, int gpus) {
-    Warnings warnings;
-    return read_platform_only(parse_yaml("platform: {" + platform + "}", "test.yaml"), gpus, warnings);
-  }
-
-  std::vector<int> first(int count) const {
-    std::vector<int> gpus = spec.topology()->gpus();
-    gpus.resize(static_cast<std::size_t>(count));
-    return gpus;
-  }
-
-  /// The payload that leaves the first node.
-  Bytes sent_off_node(const CollectivePlan& plan) const {
-    Bytes sent = 0;
-    for (const CollectiveEdge& edge : plan.edges) {
-      if (spec.topology()->vertex(edge.from).node == 0 && spec.topology()->vertex(edge.to).node != 0) {
-        sent += edge.payload;
-      }
-    }
-    return sent;
-  }
-};
+constexpr CollectiveLibrary kNccl = CollectiveLibrary::kNccl;
+constexpr CollectiveLibrary kVllm = CollectiveLibrary::kVllm;
+constexpr CollectiveLibrary kVllmFused = CollectiveLibrary::kVllmFused;
 
 const std::vector<std::pair<std::string, int>> kGroups = {
     {"device: h100-sxm", 2},
@@ -66,7 +36,7 @@ TEST(CollectiveModel, NoEdgeBeatsItsLinksAndTimeGrowsWithinAnAlgorithm) {
       const Group group(platform, gpus, library);
       for (const CollectiveOp op : {kAllReduce, kAllGather, kReduceScatter, kAllToAll, kSendReceive}) {
         std::map<std::string_view, Seconds> last;
-        for (Bytes bytes = 1; bytes < 8 * kGiB && (library == kNccl || op == kAllReduce); bytes *= 5) {
+        for (Bytes bytes = 1; bytes < 8 * kGiB && (!library.engine || op == kAllReduce); bytes *= 5) {
           SCOPED_TRACE(platform + " x" + std::to_string(gpus) + " at " + std::to_string(bytes));
           const CollectivePlan plan = group.model.plan(op, bytes);
           ASSERT_GT(plan.rounds, 0);
@@ -130,6 +100,57 @@ TEST(CollectiveModel, AnNvlinkRackUsesNoNic) {
       EXPECT_EQ(rack.spec.topology()->link(link).kind, LinkKind::kNvlink);
     }
   }
+}
+
+CollectiveCall all_reduce_of(Bytes bytes) {
+  return {kAllReduce, RankGroup::kTensor, bytes};
+}
+
+TEST(CollectiveModel, ARackFusesAcrossItsTrays) {
+  const CollectiveCall decode = all_reduce_of(8 * 7168 * 2);
+  for (const auto& [rack, node] : {std::pair{"device: gb200", "device: b200"}, {"device: gb300", "device: b300"}}) {
+    const Group trays(rack, 8, kVllmFused);
+    EXPECT_EQ(trays.model.plan(decode).algorithm, "fused");
+    EXPECT_LE(trays.time(decode), Group(node, 8, kVllmFused).time(decode));
+    EXPECT_LT(2 * trays.time(decode), Group(rack, 8, kVllm).time(decode));  // the custom kernel needs one host
+    EXPECT_EQ(Group(rack, 16, kVllmFused).model.plan(all_reduce_of(32 * kMiB)).algorithm, "fused");
+    EXPECT_NE(Group(node, 16, kVllmFused).model.plan(decode).algorithm, "fused");
+  }
+}
+
+TEST(CollectiveModel, EachEngineRunsItsOwnAllReduce) {
+  const auto algorithm = [](const std::string& device, int gpus, CollectiveLibrary library, Bytes bytes) {
+    return Group("device: " + device, gpus, library).model.plan(kAllReduce, bytes).algorithm;
+  };
+  const CollectiveLibrary sglang{EngineKind::kSglang};
+  EXPECT_EQ(algorithm("h200", 8, sglang, 1024), "sglang-one-shot");
+  EXPECT_EQ(algorithm("h200", 8, sglang, 8 * kMiB), "sglang-two-shot");
+  EXPECT_EQ(algorithm("h200", 8, sglang, kGiB), "nvls");
+  EXPECT_EQ(algorithm("gb200", 8, sglang, 1024), "ring");
+  EXPECT_EQ(algorithm("b200", 8, {EngineKind::kSglang, true}, 8 * kMiB), "fused");
+  EXPECT_EQ(algorithm("gb200", 32, {EngineKind::kTrtllm}, 1024), "trtllm");
+  EXPECT_EQ(algorithm("l40s", 4, {EngineKind::kTrtllm}, 1024), "ring");
+  EXPECT_EQ(algorithm("h200", 8, {.engine = EngineKind::kVllm, .custom = false}, 1024), "symmetric-memory");
+  EXPECT_EQ(algorithm("a100-80gb-sxm", 8, {.engine = EngineKind::kVllm, .custom = false}, 1024), "ring");
+}
+
+TEST(CollectiveModel, WithoutPeerAccessEachByteCrossesPcieTwice) {
+  const auto payload = [](const Group& group) {
+    Bytes sum = 0;
+    for (const CollectiveEdge& edge : group.model.plan(kAllReduce, 64 * kMiB).edges) {
+      sum += edge.payload;
+    }
+    return sum;
+  };
+  for (const std::string platform : {"device: l40s", "device: h100-sxm"}) {
+    const Group direct(platform, 4);
+    const Group staged(platform, 4, {.peer_to_peer = false});
+    EXPECT_DOUBLE_EQ(payload(staged), 2 * payload(direct));
+    EXPECT_GT(staged.time(all_reduce_of(64 * kMiB)), 2 * direct.time(all_reduce_of(64 * kMiB)));
+  }
+  // vLLM's own kernel does not ask NCCL.
+  EXPECT_EQ(Group("device: l40s", 2, {.engine = EngineKind::kVllm, .peer_to_peer = false}).time(all_reduce_of(kMiB)),
+            Group("device: l40s", 2, kVllm).time(all_reduce_of(kMiB)));
 }
 
 }  // namespace

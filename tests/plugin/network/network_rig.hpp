@@ -51,13 +51,13 @@ class Rig {
 
   /// Steps as a replica does, with `compute(step)` before the collectives. Returns the end of each step that succeeds.
   std::vector<Seconds> step(int replica, const StepTraffic& traffic, int steps,
-                            const std::function<Seconds(int)>& compute) {
+                            const std::function<Seconds(int)>& compute, Seconds cover = 0) {
     const auto links = network->connect(0, replica, 0, 1);
     std::vector<Seconds> ends;
     Bell bell;
     bool held = false;
     for (Seconds time = now(); std::ssize(ends) < steps; ends.push_back(time)) {
-      const Phase phase{.compute = compute(static_cast<int>(ends.size())), .traffic = &traffic};
+      const Phase phase{.compute = compute(static_cast<int>(ends.size())), .traffic = &traffic, .cover = cover};
       const Seconds idle_end = time + links->idle_segments(phase).gpu_time();
       held = held || links->try_claim([&] {
         held = false;

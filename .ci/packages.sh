@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian 12 packages that KernelSight needs, and how ./ks installs them.
 BUILD_PACKAGES=(g++ cmake ninja-build ccache pkg-config libsimgrid-dev libeigen3-dev libxgboost-dev libboost-graph-dev
-  libyaml-cpp-dev nlohmann-json3-dev libcli11-dev libfmt-dev zlib1g-dev libjs-chart.js)
+  libyaml-cpp-dev nlohmann-json3-dev libcli11-dev libfmt-dev zlib1g-dev libicu-dev libhowardhinnant-date-dev
+  libjs-chart.js)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-yaml python3-simgrid python3-torch
   parallel chromium git dpkg-dev file)
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 flake8 mypy shellcheck)

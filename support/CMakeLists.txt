@@ -21,6 +21,9 @@ configure_file(resource_table.cpp.in resource_table.cpp @ONLY)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/resource_table.cpp
   PROPERTIES OBJECT_DEPENDS "${resource_files}")
 
+pkg_check_modules(ICU REQUIRED IMPORTED_TARGET GLOBAL icu-uc icu-i18n)
+find_path(HINNANT_DATE date/date.h REQUIRED) # for plugin/workload
+
 ks_sources(sources .)
 add_library(ks_support OBJECT ${sources} ${CMAKE_CURRENT_BINARY_DIR}/resource_table.cpp)
-target_link_libraries(ks_support PUBLIC ks_options yaml-cpp ZLIB::ZLIB PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(ks_support PUBLIC ks_options yaml-cpp ZLIB::ZLIB PkgConfig::ICU PRIVATE nlohmann_json::nlohmann_json)

@@ -1,74 +1,73 @@
 #include "support/encoding.hpp"
 
+#include <unicode/ucnv.h>
+#include <unicode/ucsdet.h>
+
+#include <algorithm>
+#include <array>
+
 namespace kernelsight {
 namespace {
 
-constexpr char32_t kReplacement = 0xFFFD;
+constexpr int kNoEvidence = 10;  // the confidence that ICU has in UTF-16 for any bytes at all
+constexpr std::ptrdiff_t kSampleBytes = 1024;
 
-void append_utf8(char32_t code, std::string& text) {
-  const int extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text.push_back(static_cast<char>(extra == 0 ? code : (0xFF80 >> extra) | (code >> (6 * extra))));
-  for (int i = extra - 1; i >= 0; --i) {
-    text.push_back(static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F)));
+/// The detector reads 25 MB a second, so it is shown only the block's start and its first stretch beyond ASCII. That is
+/// shown four times, as ICU is sure of UTF-8 only after four such characters.
+std::string sample_of(std::string_view block) {
+  const auto beyond_ascii = [](unsigned char byte) { return byte >= 0x80; };
+  const char* const end = block.data() + block.size();
+  const auto stretch = [&](const char* from) {
+    const char* const least = from + std::min(kSampleBytes, end - from);
+    return std::string(from, std::find_if_not(least, least + std::min(kSampleBytes, end - least), beyond_ascii));
+  };
+  const std::string telling = stretch(std::find_if(block.data(), end, beyond_ascii));
+  return stretch(block.data()) + telling + telling + telling + telling;
+}
+
+/// ICU's best match among the encodings that are read; null if there is none.
+UConverter* detect_encoding(const std::string& sample) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
+  ucsdet_setText(detector.getAlias(), sample.data(), static_cast<int>(sample.size()), &status);
+  int count = 0;
+  const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
+  for (int i = 0; i < count && ucsdet_getConfidence(matches[i], &status) > kNoEvidence; ++i) {
+    const std::string name = ucsdet_getName(matches[i], &status);
+    if (name.starts_with("UTF-") || name == "windows-1252" || name == "ISO-8859-1") {
+      return ucnv_open(name == "ISO-8859-1" ? "windows-1252" : name.c_str(), &status);  // its superset
+    }
   }
+  return nullptr;
 }
 
 }  // namespace
 
-Encoding detect_encoding(std::string_view start) {
-  const bool long_enough = start.size() >= 4;
-  if (start.starts_with("\xFF\xFE") || (long_enough && start[0] != 0 && start[1] == 0 && start[3] == 0)) {
-    return Encoding::kUtf16Little;
-  }
-  if (start.starts_with("\xFE\xFF") || (long_enough && start[1] != 0 && start[0] == 0 && start[2] == 0)) {
-    return Encoding::kUtf16Big;
-  }
-  return Encoding::kBytes;
-}
-
-std::size_t decode_utf16(std::string_view bytes, Encoding encoding, std::string& text) {
-  const std::size_t high = encoding == Encoding::kUtf16Little ? 1 : 0;
-  const auto unit = [&](std::size_t at) -> char32_t {
-    return static_cast<unsigned char>(bytes[at + high]) << 8 | static_cast<unsigned char>(bytes[at + 1 - high]);
-  };
-  std::size_t at = 0;
-  for (; at + 2 <= bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if ((code & 0xFC00) == 0xD800) {
-      if (at + 4 > bytes.size()) {
-        break;
-      }
-      if ((unit(at + 2) & 0xFC00) == 0xDC00) {
-        at += 2;
-        code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
-      }
+bool Decoder::append(std::string_view block, std::string& text) {
+  // A start in plain ASCII says nothing about later blocks. One in UTF-16 does.
+  if (!converter_ || ucnv_getMinCharSize(converter_.get()) == 1) {
+    if (UConverter* detected = detect_encoding(sample_of(block))) {
+      converter_.reset(detected, ucnv_close);
     }
-    append_utf8(code >= 0xD800 && code < 0xE000 ? kReplacement : code, text);
   }
-  return at;
-}
-
-bool is_utf8(std::string_view text) {
-  int expected = 0;
-  for (const unsigned char byte : text) {
-    if (byte < 0x80 && expected == 0) {
-      continue;
-    }
-    if (((byte & 0xC0) == 0x80) != (expected > 0) || byte == 0xC0 || byte == 0xC1 || byte > 0xF4) {
-      return false;
-    }
-    expected = expected > 0 ? expected - 1 : byte >= 0xF0 ? 3 : byte >= 0xE0 ? 2 : 1;
+  if (!converter_) {
+    return false;
   }
-  return expected == 0;
-}
-
-std::string decode_windows_1252(std::string_view bytes) {
-  constexpr std::u32string_view kBeyondLatin1 = U"€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ";  // bytes 0x80 to 0x9F
-  std::string text;
-  for (const unsigned char byte : bytes) {
-    append_utf8(byte >= 0x80 && byte < 0xA0 ? kBeyondLatin1[byte - 0x80] : byte, text);
-  }
-  return text;
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUConverterPointer utf8(ucnv_open("UTF-8", &status));
+  std::array<UChar, 1024> pivot{};
+  UChar* pivot_read = pivot.data();
+  UChar* pivot_written = pivot.data();
+  std::array<char, 8192> out{};
+  const char* in = block.data();
+  do {
+    status = U_ZERO_ERROR;
+    char* end = out.data();
+    ucnv_convertEx(utf8.getAlias(), converter_.get(), &end, out.data() + out.size(), &in, block.data() + block.size(),
+                   pivot.data(), &pivot_read, &pivot_written, pivot.data() + pivot.size(), 0, 0, &status);
+    text.append(out.data(), end);
+  } while (status == U_BUFFER_OVERFLOW_ERROR);
+  return U_SUCCESS(status) != 0;
 }
 
 }  // namespace kernelsight

@@ -9,7 +9,11 @@
 
 namespace kernelsight {
 
-/// The lines of a file ("-" is standard input) as UTF-8, whatever its BOM, line ends, UTF-16 or gzip.
+/// Whether a line is nothing but a Markdown fence, such as "```csv".
+bool is_code_fence(std::string_view line);
+
+/// The lines of a file ("-" is standard input) as UTF-8, whatever its BOM, line ends, encoding or gzip. A fence that
+/// is the first or the last line reads as blank.
 class LineReader {
  public:
   explicit LineReader(const std::string& path);

@@ -7,16 +7,17 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <optional>
 
 #include "support/encoding.hpp"
 #include "support/file_guard.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace kernelsight {
 namespace {
 
 constexpr std::size_t kChunkBytes = 64 << 10;
+constexpr std::size_t kBlockBytes = 1 << 20;  // of text; the encoding of each is detected
 constexpr std::size_t kMostLineBytes = 16 << 20;
 constexpr std::size_t kMostStreamedBytes = std::size_t{16} << 30;
 // Real tables shrink 3 to 30 times. Judging the ratio refuses a file that would unpack for minutes at its start.
@@ -66,7 +67,7 @@ void refuse_other_containers(std::string_view start, const std::string& name) {
   }
 }
 
-/// A file's text, a chunk at a time: unpacked, out of UTF-16, and with "\n" line ends.
+/// A file's text, a block at a time: unpacked, in UTF-8, and with "\n" line ends.
 class TextStream {
  public:
   TextStream(const std::string& path, std::size_t most_bytes)
@@ -74,15 +75,13 @@ class TextStream {
 
   /// Returns false at the end of the file.
   bool append_to(std::string& text) {
-    if (!read_chunk()) {
+    const std::string_view block = read_block();
+    if (block.empty()) {
       return false;
     }
     const std::size_t start = text.size();
-    if (encoding_ == Encoding::kBytes) {
-      text += raw_;
-      raw_.clear();
-    } else {
-      raw_.erase(0, decode_utf16(raw_, *encoding_, text));
+    if (!decoder_.append(block, text)) {
+      fail("this is not a text file, or its encoding cannot be told: save it as UTF-8");
     }
     if (text.find('\0', start) != std::string::npos) {
       fail("this is not a text file in UTF-8 or UTF-16: it holds zero bytes");
@@ -92,16 +91,18 @@ class TextStream {
   }
 
  private:
-  bool read_chunk() {
-    const std::size_t kept = raw_.size();
-    raw_.resize(kept + kChunkBytes);
-    const int count = gzread(file_.get(), raw_.data() + kept, kChunkBytes);
+  std::string_view read_block() {
+    char* const raw = raw_.get();
+    std::size_t count = std::max(0, gzread(file_.get(), raw, kBlockBytes));
+    while (count >= kBlockBytes && count < 2 * kBlockBytes && (raw[count - 1] & 0x80) != 0 &&
+           gzread(file_.get(), raw + count, 1) == 1) {
+      ++count;  // so that the block ends between characters
+    }
     int status = Z_OK;
     gzerror(file_.get(), &status);
     if (status != Z_OK) {
       fail(status == Z_ERRNO ? std::strerror(errno) : "the gzip data is damaged or cut short");
     }
-    raw_.resize(kept + count);
     unpacked_ += count;
     if (unpacked_ > most_bytes_) {
       throw too_large(path_, most_bytes_);
@@ -110,11 +111,10 @@ class TextStream {
         unpacked_ / gzoffset(file_.get()) > kMostGzipRatio) {
       fail(fmt::format("the file unpacks to more than the limit of {} times its size", kMostGzipRatio));
     }
-    if (!encoding_) {
-      refuse_other_containers(raw_, display_name(path_));
-      encoding_ = detect_encoding(raw_);
+    if (unpacked_ == count) {
+      refuse_other_containers({raw, count}, display_name(path_));
     }
-    return count > 0;
+    return {raw, count};
   }
 
   void unify_line_ends(std::string& text, std::size_t start) {
@@ -137,20 +137,35 @@ class TextStream {
   std::string path_;
   std::size_t most_bytes_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
-  std::optional<Encoding> encoding_;
-  std::string raw_;
+  std::unique_ptr<char[]> raw_ = std::make_unique_for_overwrite<char[]>(2 * kBlockBytes);
+  Decoder decoder_;
   std::size_t unpacked_ = 0;
   bool after_return_ = false;
 };
 
 }  // namespace
 
+bool is_code_fence(std::string_view line) {
+  return line.starts_with(kCodeFence) && trim(line).find_first_of(",;|\t\"{[") == std::string_view::npos;
+}
+
 struct LineReader::State {
   TextStream stream;
   Location where;
   std::string buffer;
   std::size_t start = 0;  // of the unread part of the buffer
-  std::string recoded;
+  bool has_content = false;
+
+  /// Whether all that is left of the file is blank.
+  bool at_end() {
+    for (std::size_t from = start; buffer.find_first_not_of(" \t\n", from) == std::string::npos;) {
+      from = buffer.size();
+      if (from - start > kMostLineBytes || !stream.append_to(buffer)) {
+        return true;
+      }
+    }
+    return false;
+  }
 };
 
 LineReader::LineReader(const std::string& path)
@@ -183,13 +198,12 @@ bool LineReader::next(std::string_view& line) {
   while (line.starts_with(kByteOrderMark)) {  // joined files have one on a later line too
     line.remove_prefix(kByteOrderMark.size());
   }
-  if (line.starts_with(kCodeFence)) {
-    line = "";
+  if (is_code_fence(line)) {
+    const auto at = static_cast<std::size_t>(line.data() - state.buffer.data());
+    const bool encloses = !state.has_content || state.at_end();  // which may move the buffer
+    line = std::string_view(state.buffer).substr(at, encloses ? 0 : line.size());
   }
-  if (!is_utf8(line)) {
-    state.recoded = decode_windows_1252(line);
-    line = state.recoded;
-  }
+  state.has_content = state.has_content || !trim(line).empty();
   return true;
 }
 
@@ -213,12 +227,13 @@ std::string read_text(const std::string& path, std::size_t most_bytes) {
   if (text.starts_with(kByteOrderMark)) {
     text.erase(0, kByteOrderMark.size());
   }
-  if (text.starts_with(kCodeFence)) {
+  if (is_code_fence(std::string_view(text).substr(0, text.find('\n')))) {
     text.erase(0, text.find('\n'));
-    text.erase(std::min(text.rfind(kCodeFence), text.size()));
-  }
-  if (!is_utf8(text)) {
-    text = decode_windows_1252(text);
+    // A remark may follow the closing fence, but no further keys or values.
+    if (const std::size_t end = text.rfind(kCodeFence);
+        end != std::string::npos && text.find_first_of("{}:\"", end) == std::string::npos) {
+      text.erase(end);
+    }
   }
   return text;
 }

@@ -1,6 +1,8 @@
 // JSON to Value and back.
 #include <fmt/core.h>
 
+#include <charconv>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "support/bounded_json.hpp"
@@ -11,7 +13,7 @@
 namespace kernelsight {
 namespace {
 
-using Json = nlohmann::json;
+using Json = nlohmann::ordered_json;
 using Kind = Value::Kind;
 
 // Python writes NaN and Infinity bare. They pass through the parser as strings that start with this byte.
@@ -98,48 +100,38 @@ struct JsonEvents {
   }
 };
 
-std::string json_string(const std::string& text) {
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-/// YAML has spellings of numbers that JSON lacks, such as "+5", ".5" and "1_000".
-std::string json_number(const std::string& text) {
-  const std::optional<double> number = parse_local_number(text, '.');
-  if (!number) {
-    return "null";
+/// Whole numbers are written without a point, and keep every digit. NaN and infinity become null.
+Json json_number(const std::string& text) {
+  std::uint64_t whole = 0;
+  if (const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), whole);
+      error == std::errc() && *end == 0) {
+    return whole;
   }
-  const bool plain_integer = text.find_first_not_of("0123456789") == std::string::npos && text.front() != '0';
-  return plain_integer ? text : fmt::format("{}", *number);
+  const double number = parse_local_number(text, '.').value_or(NAN);
+  return number == std::floor(number) && std::abs(number) < 1e16 ? Json(static_cast<std::int64_t>(number))
+                                                                 : Json(number);
 }
 
-void write_json(const Value& value, int indent, int depth, std::string& out) {
-  const auto break_line = [&](int level) {
-    if (indent >= 0) {
-      out.append("\n").append(static_cast<std::size_t>(indent) * level, ' ');
+Json json_of(const Value& value) {
+  Json json;
+  if (value.is_list()) {
+    json = Json::array();
+    for (const Value& item : value.items()) {
+      json.push_back(json_of(item));
     }
-  };
-  if (value.is_list() || value.is_map()) {
-    const std::size_t size = value.is_list() ? value.items().size() : value.entries().size();
-    out += value.is_list() ? '[' : '{';
-    for (std::size_t i = 0; i < size; ++i) {
-      out += i == 0 ? "" : ",";
-      break_line(depth + 1);
-      if (value.is_map()) {
-        out.append(json_string(value.entries()[i].first)).append(indent >= 0 ? ": " : ":");
-      }
-      write_json(value.is_list() ? value.items()[i] : value.entries()[i].second, indent, depth + 1, out);
+  } else if (value.is_map()) {
+    json = Json::object();
+    auto& members = json.get_ref<Json::object_t&>();
+    members.reserve(value.entries().size());
+    for (const auto& [key, child] : value.entries()) {
+      members.emplace_back(key, json_of(child));  // the keys are distinct, so none is looked up
     }
-    if (size > 0) {
-      break_line(depth);
-    }
-    out += value.is_list() ? ']' : '}';
-  } else if (value.kind() == Kind::kText) {
-    out += json_string(value.text());
   } else if (value.kind() == Kind::kNumber) {
-    out += json_number(value.text());
-  } else {
-    out += value.is_null() ? "null" : value.boolean() ? "true" : "false";
+    json = json_number(value.text());
+  } else if (!value.is_null()) {
+    json = value.kind() == Kind::kText ? Json(value.text()) : Json(value.boolean());
   }
+  return json;
 }
 
 }  // namespace
@@ -162,9 +154,7 @@ Value parse_bounded_json(std::string_view text, const std::string& name, std::in
 }
 
 std::string to_json(const Value& value, int indent) {
-  std::string out;
-  write_json(value, indent, 0, out);
-  return out;
+  return json_of(value).dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace kernelsight

@@ -38,7 +38,7 @@ bool means_missing(std::string_view text) {
 
 /// What spreadsheets put first in a row that sums up the others.
 bool is_total_label(std::string_view text) {
-  const std::string word = text.empty() || text[0] <= '9' ? "" : lower(text.substr(0, text.find(':')));
+  const std::string word = lower(text.substr(0, text.find(':')));
   return word == "total" || word == "totals" || word == "grand total" || word == "sum" || word == "average";
 }
 
@@ -54,7 +54,8 @@ struct TableReader::State {
   TableLayout layout;
   std::vector<std::string> header;
   Row row;
-  bool after_number = false;  // whether the last row's first cell starts with a digit
+  bool numbers_first = true;  // whether the first cell of every row so far starts with a digit
+  bool has_rows = false;
 
   bool next_line(std::string_view& line) {
     if (lines_used++ < first_lines.size()) {
@@ -96,6 +97,17 @@ struct TableReader::State {
       }
     }
     return true;
+  }
+
+  /// For a row that starts like a comment: it is whole and has a number, and the first column holds text.
+  bool looks_like_data() const {
+    const bool whole = row.size() >= header.size() && filled_width() <= header.size();
+    for (std::size_t i = 1; i < row.size() && whole && !layout.numbers_first; ++i) {
+      if (parse_local_number(row[i], '.') || parse_local_number(row[i], ',')) {
+        return true;
+      }
+    }
+    return false;
   }
 
   [[noreturn]] void fail_cell(std::size_t column, std::string_view cause) const {
@@ -144,6 +156,10 @@ TableReader::TableReader(LineReader lines) : state_(new State{std::move(lines)})
     bytes += state.first_lines.emplace_back(line).size();
   }
   state.layout = detect_layout(state.first_lines);
+  if (const std::optional<std::size_t> stray = state.layout.row_above_header) {
+    throw InputError({state.where.file, state.first_line + static_cast<std::int64_t>(*stray) + 1},
+                     "this row of data stands above the header: put the header first");
+  }
   state.lines_used = state.layout.header_line;
   while (state.filled_width() == 0) {
     if (!state.read_row()) {
@@ -188,13 +204,15 @@ std::size_t TableReader::column(std::string_view name) const {
 bool TableReader::next_row() {
   while (state_->read_row()) {
     const std::size_t width = state_->filled_width();
-    if (width == 0 || state_->repeats_header() || state_->row[0].starts_with("# ")) {
+    const std::string_view first = state_->row[0];
+    const bool numeric = starts_with_digit(first);
+    const bool sums_up = !numeric && state_->has_rows && state_->numbers_first && is_total_label(first);
+    if (width == 0 || sums_up || (first == header()[0] && state_->repeats_header()) ||
+        (first.starts_with("# ") && !state_->looks_like_data())) {
       continue;
     }
-    if (state_->after_number && is_total_label(state_->row[0])) {
-      continue;
-    }
-    state_->after_number = state_->row[0].find_first_of("0123456789") == 0;
+    state_->has_rows = true;
+    state_->numbers_first = state_->numbers_first && numeric;
     if (width > header().size()) {
       fail(fmt::format("the row has {} cells, but the header has {}", width, header().size()));
     }

@@ -15,7 +15,8 @@ struct RowShape {
   std::size_t line = 0;
   std::size_t filled = 0;
   bool starts_empty = false;  // as the header over an unnamed index column does
-  bool all_words = true;
+  bool starts_with_digit = false;
+  std::vector<std::size_t> numbers;  // the columns that hold one
 };
 
 std::vector<RowShape> row_shapes(const std::vector<std::string>& lines, char separator) {
@@ -25,11 +26,13 @@ std::vector<RowShape> row_shapes(const std::vector<std::string>& lines, char sep
     if (!row.feed(lines[i], separator)) {
       continue;
     }
-    RowShape shape{.line = start, .starts_empty = row[0].empty()};
+    RowShape shape{.line = start, .starts_empty = row[0].empty(), .starts_with_digit = starts_with_digit(row[0])};
     start = i + 1;
     for (std::size_t column = 0; column < row.size(); ++column) {
       shape.filled += row[column].empty() ? 0 : 1;
-      shape.all_words = shape.all_words && !parse_number(row[column]) && !parse_local_number(row[column], ',');
+      if (parse_number(row[column]) || parse_local_number(row[column], ',')) {
+        shape.numbers.push_back(column);
+      }
     }
     if (shape.filled > 0 && !row[0].starts_with("# ")) {
       shapes.push_back(shape);
@@ -56,14 +59,27 @@ const RowShape* find_header(const std::vector<RowShape>& shapes) {
   const std::size_t width = usual_width(shapes);
   const RowShape* widest = nullptr;
   for (const RowShape& shape : shapes) {
-    if (shape.all_words && shape.filled + (shape.starts_empty && shape.filled > 1 ? 1 : 0) >= width) {
+    if (shape.numbers.empty() && shape.filled + (shape.starts_empty && shape.filled > 1 ? 1 : 0) >= width) {
       return &shape;
     }
-    if (shape.all_words && (widest == nullptr || shape.filled > widest->filled)) {
+    if (shape.numbers.empty() && (widest == nullptr || shape.filled > widest->filled)) {
       widest = &shape;
     }
   }
   return widest;
+}
+
+void compare_with_data(const std::vector<RowShape>& shapes, const RowShape* header, TableLayout& layout) {
+  if (header == &shapes.back()) {
+    return;
+  }
+  const RowShape& data = header[1];
+  layout.numbers_first = data.starts_with_digit;
+  const RowShape* above = std::find_if(shapes.data(), header, [&](const RowShape& shape) {
+    return !shape.numbers.empty() && shape.numbers == data.numbers && shape.filled == data.filled &&
+           shape.starts_with_digit == data.starts_with_digit;
+  });
+  layout.row_above_header = above != header ? std::optional(above->line) : std::nullopt;
 }
 
 /// Cells such as "0,5" or "1,234.5" can be read only one way, and settle how "1,234" is read.
@@ -143,6 +159,7 @@ TableLayout detect_layout(const std::vector<std::string>& first_lines) {
       if (score > best) {
         best = score;
         layout = {separator, header->line};
+        compare_with_data(shapes, header, layout);
       }
     }
   }

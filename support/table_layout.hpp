@@ -1,6 +1,7 @@
 // How a table is laid out, told from its first lines: the separator, the header and the decimal mark.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,9 +28,15 @@ class Row {
 
 struct TableLayout {
   char separator = ',';
-  std::size_t header_line = 0;  // counted from 0
-  char decimal_mark = 0;        // 0 if the first lines do not settle it
+  std::size_t header_line = 0;                  // counted from 0
+  char decimal_mark = 0;                        // 0 if the first lines do not settle it
+  bool numbers_first = true;                    // whether the first column holds numbers or dates
+  std::optional<std::size_t> row_above_header;  // the line of one that has numbers where the data has, so is no title
 };
+
+inline bool starts_with_digit(std::string_view cell) {
+  return !cell.empty() && cell[0] >= '0' && cell[0] <= '9';
+}
 
 TableLayout detect_layout(const std::vector<std::string>& first_lines);
 

@@ -1,171 +1,147 @@
 #include "plugin/workload/dates.hpp"
 
+#define ONLY_C_LOCALE 1  // English names of months, whatever the user's locale
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"  // of the seconds of a stream that has already failed
+#endif
+#include <date/date.h>
+#pragma GCC diagnostic pop
+
 #include <algorithm>
-#include <array>
-#include <chrono>
+#include <cctype>
+#include <sstream>
 #include <string>
+#include <unordered_map>
 
 #include "support/text.hpp"
 
 namespace kernelsight {
 namespace {
 
-constexpr std::int64_t kSecondNs = 1'000'000'000;
-constexpr std::int64_t kHourNs = 3600 * kSecondNs;
+using Nanoseconds = std::chrono::nanoseconds;
+using Formats = std::initializer_list<const char*>;
+
 constexpr int kFirstYear = 1900;
 constexpr int kLastYear = 2100;
-constexpr std::array<std::string_view, 12> kMonths = {"jan", "feb", "mar", "apr", "may", "jun",
-                                                      "jul", "aug", "sep", "oct", "nov", "dec"};
-constexpr std::array<std::string_view, 7> kWeekdays = {"mon", "tue", "wed", "thu", "fri", "sat", "sun"};
+constexpr std::size_t kMostMinutesKept = 100'000;
 
-struct Digits {
-  int value = 0;
-  int count = 0;
+struct DatePiece {
+  date::fields<Nanoseconds> fields;
+  std::chrono::minutes zone{};
+  std::size_t length = 0;  // 0 if no format fits
 };
 
-/// Takes pieces off the front of a text.
-struct Scanner {
-  std::string_view rest;
-
-  bool at_digit() const { return !rest.empty() && rest[0] >= '0' && rest[0] <= '9'; }
-
-  bool take_one_of(std::string_view marks) {
-    const bool found = !rest.empty() && std::find(marks.begin(), marks.end(), rest[0]) != marks.end();
-    rest.remove_prefix(found ? 1 : 0);
-    return found;
-  }
-
-  void skip(std::string_view marks) {
-    while (take_one_of(marks)) {
+/// The start of `text`, by the format that reads most of it.
+DatePiece read_piece(const std::string& text, Formats formats) {
+  DatePiece best;
+  for (const char* format : formats) {
+    std::istringstream stream(text);
+    DatePiece piece;
+    piece.fields.has_tod = true;
+    std::string* no_zone_name = nullptr;
+    if (date::from_stream(stream, format, piece.fields, no_zone_name, &piece.zone)) {
+      piece.length = text.size() - static_cast<std::size_t>(std::max<std::streamsize>(0, stream.rdbuf()->in_avail()));
+      best = piece.length > best.length ? piece : best;
     }
   }
-
-  Digits digits(int most) {
-    Digits result;
-    for (; result.count < most && at_digit(); rest.remove_prefix(1)) {
-      result = {10 * result.value + (rest[0] - '0'), result.count + 1};
-    }
-    return result;
-  }
-
-  std::string word() {
-    std::size_t length = 0;
-    while (length < rest.size() && (rest[length] | 0x20) >= 'a' && (rest[length] | 0x20) <= 'z') {
-      ++length;
-    }
-    const std::string_view taken = rest.substr(0, length);
-    rest.remove_prefix(length);
-    return lower(taken);
-  }
-};
-
-std::optional<std::int64_t> take_time_of_day(Scanner& scanner) {
-  const Digits hours = scanner.digits(2);
-  scanner.take_one_of(":");
-  const Digits minutes = scanner.digits(2);
-  const Digits seconds = scanner.take_one_of(":") || scanner.at_digit() ? scanner.digits(2) : Digits{0, 2};
-  Digits fraction = scanner.take_one_of(".,") ? scanner.digits(9) : Digits{};
-  for (scanner.skip("0123456789"); fraction.count < 9; ++fraction.count) {
-    fraction.value *= 10;
-  }
-  if (minutes.count < 2 || seconds.count < 2 || hours.value > 24 || minutes.value > 59 || seconds.value > 60) {
-    return std::nullopt;
-  }
-  scanner.rest = trim(scanner.rest.starts_with("\u202F") ? scanner.rest.substr(3) : scanner.rest);
-  Scanner ahead = scanner;
-  int hour = hours.value;
-  if (const std::string half = ahead.word(); half == "am" || half == "pm") {
-    hour = hour % 12 + (half == "pm" ? 12 : 0);
-    scanner = ahead;
-  }
-  return hour * kHourNs + (minutes.value * 60 + seconds.value) * kSecondNs + fraction.value;
+  return best;
 }
 
-/// The offset from UTC of a zone that ends the text: nothing, "Z", "UTC" or "+02:00".
-std::optional<std::int64_t> take_zone(Scanner& scanner) {
-  scanner.skip(" ");
-  if (const std::string name = scanner.word(); !name.empty() && name != "z" && name != "utc" && name != "gmt") {
-    return std::nullopt;
-  }
-  std::int64_t offset = 0;
-  if (const bool west = scanner.rest.starts_with('-'); scanner.take_one_of("+-")) {
-    const int hours = scanner.digits(2).value;
-    scanner.take_one_of(":");
-    offset = (west ? -1 : 1) * (hours * 60 + scanner.digits(2).value) * 60 * kSecondNs;
-  }
-  return scanner.rest.empty() ? std::optional(offset) : std::nullopt;
-}
-
-std::optional<std::int64_t> instant(const Digits& year, int month, int day, std::int64_t since_midnight) {
-  namespace chrono = std::chrono;
-  const int full_year = year.count == 2 ? 2000 + year.value : year.value;
-  const chrono::year_month_day date{chrono::year(full_year), chrono::month(month), chrono::day(day)};
-  if (full_year < kFirstYear || full_year > kLastYear || month > 12 || day > 31 || !date.ok()) {
-    return std::nullopt;
-  }
-  return chrono::sys_days(date).time_since_epoch().count() * 24 * kHourNs + since_midnight;
-}
-
-struct DateFields {
-  std::array<Digits, 3> numbers;
-  int named_month = 0;
-  bool dotted = false;  // 16.11.2023 is day first wherever it is written
-};
-
-std::optional<DateFields> take_date(Scanner& scanner) {
-  DateFields date;
-  for (std::size_t count = 0; count + (date.named_month > 0 ? 1 : 0) < 3;) {
-    date.dotted = date.dotted || scanner.rest.starts_with('.');
-    scanner.skip(" -/.,");
-    if (scanner.at_digit()) {
-      const bool year_known = date.numbers[0].count == 4;
-      date.numbers[count++] = scanner.digits(year_known ? 2 : 4);
-      continue;
-    }
-    const std::string name = scanner.word().substr(0, 3);
-    if (const auto* month = std::find(kMonths.begin(), kMonths.end(), name); month != kMonths.end()) {
-      date.named_month = static_cast<int>(month - kMonths.begin()) + 1;
-    } else if (std::find(kWeekdays.begin(), kWeekdays.end(), name) == kWeekdays.end()) {
-      return std::nullopt;
+/// Since midnight in UTC. An empty text is midnight.
+std::optional<Nanoseconds> time_in_utc(std::string text) {
+  std::replace(text.begin(), text.end(), ',', '.');
+  for (const std::string_view word : {"\u202F", "utc", "gmt", "z"}) {
+    if (const std::size_t at = text.find(word); at != std::string::npos) {
+      text.erase(at, word.size());
     }
   }
-  return date;
+  const DatePiece time =
+      read_piece(text, {"%H:%M", "%T", "%I:%M %p", "%I:%M:%S %p", "%H:%M %p", "%T %p", "%H%M", "%H%M%S"});
+  const std::string rest(trim(text.substr(time.length)));
+  const DatePiece zone = read_piece(rest, {"%z", "%Ez"});
+  const auto& clock = time.fields.tod;
+  if (zone.length < rest.size() || rest.find_first_not_of("+-") == 0 || clock.hours().count() > 24 ||
+      clock.minutes().count() > 59 || clock.seconds().count() > 60) {
+    return std::nullopt;
+  }
+  return clock.to_duration() - zone.zone;
+}
+
+/// `words` is `text` with spaces for its punctuation.
+std::optional<std::int64_t> instant(const std::string& text, const std::string& words, const char* format) {
+  const std::size_t start = read_piece(words, {"%a "}).length;
+  const DatePiece day = read_piece(words.substr(start), {format});
+  const std::size_t end = start + day.length;
+  date::year_month_day ymd = day.fields.ymd;
+  if (day.length == 0 || std::isdigit(static_cast<unsigned char>(text[end])) != 0) {
+    return std::nullopt;
+  }
+  if (std::string_view(format).ends_with("%Y") && ymd.year() < date::year(100)) {
+    ymd += date::years(2000);
+  }
+  const auto time = time_in_utc(text.substr(std::min(text.find_first_not_of(" ,t_", end), text.size())));
+  if (!time || !ymd.ok() || ymd.year() < date::year(kFirstYear) || ymd.year() > date::year(kLastYear)) {
+    return std::nullopt;
+  }
+  return (date::sys_days(ymd).time_since_epoch() + *time).count();
+}
+
+DateReadings read_date(const std::string& text) {
+  std::string words = text;
+  for (std::size_t i = 0, letters = 0; i < words.size(); ++i) {
+    letters = std::isalpha(static_cast<unsigned char>(text[i])) != 0 ? letters + 1 : 0;
+    words[i] = letters > 3 || std::string_view("-/.,").find(text[i]) != std::string_view::npos ? ' ' : text[i];
+  }
+  for (const char* format : {"%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d%n %Y"}) {
+    if (const std::optional<std::int64_t> only = instant(text, words, format)) {
+      return {only, only};
+    }
+  }
+  const std::optional<std::int64_t> day_first = instant(text, words, "%d%n %m%n %Y");
+  const std::size_t mark = text.find_first_not_of("0123456789", text.find_first_of("0123456789"));
+  const bool dotted = mark != std::string::npos && text[mark] == '.';  // 16.11.2023 is day first everywhere
+  return {dotted ? day_first : instant(text, words, "%m%n %d%n %Y"), day_first};
 }
 
 }  // namespace
 
+// The library takes microseconds for a date, and a trace has millions. So it reads each minute once.
 DateReadings parse_date(std::string_view text) {
-  Scanner scanner{text};
-  const std::optional<DateFields> date = take_date(scanner);
-  if (!date || scanner.at_digit()) {
-    return {};
+  thread_local std::unordered_map<std::string, DateReadings> minutes;
+  thread_local std::string minute;
+  minute = text;
+  std::int64_t nanoseconds = 0;
+  if (const std::size_t colon = text.find(':') + 3; colon > 3 && colon + 2 < text.size() && text[colon] == ':') {
+    std::size_t at = colon + 1;
+    for (std::int64_t place = 10'000'000'000; at < text.size(); ++at) {
+      if (text[at] >= '0' && text[at] <= '9' && at != colon + 3) {
+        nanoseconds += (text[at] - '0') * place;
+        place /= 10;
+      } else if (at != colon + 3 || (text[at] != '.' && text[at] != ',')) {
+        break;
+      }
+    }
+    if (at < colon + 3 || nanoseconds >= 61'000'000'000) {
+      return {};
+    }
+    minute.replace(colon, at - colon, " ");
   }
-  scanner.skip(" ,Tt_");
-  const std::optional<std::int64_t> time = scanner.rest.empty() ? 0 : take_time_of_day(scanner);
-  const std::optional<std::int64_t> zone = take_zone(scanner);
-  if (!time || !zone) {
-    return {};
+  if (minutes.size() == kMostMinutesKept) {
+    minutes.clear();
   }
-  const auto& [first, second, third] = date->numbers;
-  const std::int64_t offset = *time - *zone;
-  std::optional<std::int64_t> only;
-  if (date->named_month > 0) {
-    only = first.count == 4 ? instant(first, date->named_month, second.value, offset)
-                            : instant(second, date->named_month, first.value, offset);
-  } else if (first.count == 4) {
-    only = instant(first, second.value, third.value, offset);
-  } else if (date->dotted) {
-    only = instant(third, second.value, first.value, offset);
-  } else {
-    return {instant(third, first.value, second.value, offset), instant(third, second.value, first.value, offset)};
+  const auto [known, is_new] = minutes.try_emplace(minute);
+  if (is_new) {
+    known->second = read_date(lower(trim(minute)));
   }
-  return {only, only};
+  const auto later = [&](std::optional<std::int64_t> time) { return time ? *time + nanoseconds : time; };
+  return {later(known->second.month_first), later(known->second.day_first)};
 }
 
 std::optional<std::int64_t> parse_time_of_day(std::string_view text) {
-  Scanner scanner{text};
-  const std::optional<std::int64_t> time = take_time_of_day(scanner);
-  return scanner.rest.empty() && text.find(':') != std::string_view::npos ? time : std::nullopt;
+  const bool is_time = text.find(':') != std::string_view::npos && text.find_first_of("+-") == std::string_view::npos;
+  const std::optional<Nanoseconds> time = is_time ? time_in_utc(lower(text)) : std::nullopt;
+  return time ? std::optional(time->count()) : std::nullopt;
 }
 
 }  // namespace kernelsight

@@ -18,11 +18,12 @@ constexpr std::pair<std::string_view, Seconds> kTimeUnits[] = {
     {"days", 86400}, {"milliseconds", 1e-3}};
 
 bool is_blank_or_comment(std::string_view line) {
-  return line.empty() || line.starts_with('#') || line.starts_with("//") || line.starts_with("```");
+  return line.empty() || line.starts_with('#') || line.starts_with("//");
 }
 
 std::string_view first_content(std::string_view text) {
-  for (text = trim(text); is_blank_or_comment(text) && !text.empty();) {
+  for (text = trim(text);
+       !text.empty() && (is_blank_or_comment(text) || is_code_fence(text.substr(0, text.find('\n'))));) {
     text = trim(text.substr(std::min(text.find('\n'), text.size())));
   }
   return text;
@@ -60,7 +61,7 @@ bool Records::next() {
     object_ = &list_->items()[next_item_++];
   }
   for (std::string_view line; lines_ && object_ == nullptr && lines_->next(line);) {
-    if (line = trim(line); !is_blank_or_comment(line)) {
+    if (line = trim(line); !is_blank_or_comment(line) && !(parsed_.is_null() && is_code_fence(line))) {
       const Location here = lines_->where();
       parsed_ = parse_bounded_json(line.substr(0, line.size() - (line.ends_with(',') ? 1 : 0)), here.file, here.line);
       object_ = &parsed_;

@@ -80,6 +80,45 @@ TEST(Table, SavedVariantsReadLikeTheCleanFile) {
   EXPECT_EQ(read_rows(gzipped("t.gz", clean)), expected);
 }
 
+std::vector<std::string> first_cells(const std::string& bytes) {
+  TableReader table(scratch_file("t.csv", bytes));
+  std::vector<std::string> cells;
+  while (table.next_row()) {
+    cells.emplace_back(table.text(0));
+  }
+  return cells;
+}
+
+TEST(Table, NoRowOfDataIsPassedOver) {
+  const std::string table = "prompt,tokens\n```py,1\n# Title,2\n# a note\n8b,3\nsum,4\n\"a\n```\nb\",5\n```,6\n";
+  const std::vector<std::string> expected = {"```py", "# Title", "8b", "sum", "a\n```\nb", "```"};
+  EXPECT_EQ(first_cells(table), expected);
+  EXPECT_EQ(first_cells("Here it is\n```csv\n" + table + "```\n\n"), expected);
+  EXPECT_EQ(first_cells("time_s,tokens\n# 1,2\n3,4\n"), std::vector<std::string>{"3"});
+  EXPECT_EQ(table_error("time_s,tokens\n1,2\n```\n3,4\n"),
+            ":3: column 'time_s' holds '```', which is not a finite number");
+  EXPECT_EQ(table_error("1,2\ntime_s,tokens\n3,4\n"),
+            ":1: this row of data stands above the header: put the header first");
+}
+
+TEST(Table, TextKeepsItsLettersWhereverTheyStand) {
+  std::string rows;
+  while (rows.size() < (1 << 20) - 64) {
+    rows += "a long chat with the model,1\n";
+  }
+  const std::string header = "name,tokens\n";
+  // The last start puts the two bytes of a letter in different blocks.
+  for (const std::string& start :
+       {header, header + rows + rows,
+        header + rows + std::string((1 << 20) - rows.size() - header.size() - 5, 'x') + "\n"}) {
+    EXPECT_EQ(first_cells(start + "caf\xE9 \x80,1\n").back(), "café €");
+    EXPECT_EQ(first_cells(start + "café,1\n").back(), "café");
+  }
+  EXPECT_EQ(read_text(scratch_file("t.yaml", "# the rest of the time\nwait: 5 µs"), 100),
+            "# the rest of the time\nwait: 5 µs");
+  EXPECT_EQ(first_cells(utf16(header, true) + std::string("\x3D\xD8\x00\xDE", 4) + utf16(",1\n", true)).back(), "😀");
+}
+
 TEST(Table, BadCellsAreRefusedWithTheirLine) {
   EXPECT_EQ(table_error("time_s,tokens\n1,2\n\nNaN,3\n"),
             ":4: column 'time_s' holds 'NaN', which is not a finite number");

@@ -13,7 +13,9 @@ namespace kernelsight {
 namespace {
 
 constexpr std::int64_t kMostImportedClients = 10'000'000;
+constexpr std::int64_t kMostRebuilt = 200'000;
 constexpr Seconds kLongest = 1e7;
+constexpr double kSaturatedShare = 0.8;  // of a limit on requests in flight: a higher mean makes a closed loop
 
 /// The value at a dotted key; nullptr if any part of it is absent.
 const Value* find_in(const Value& root, std::string_view dotted_key) {
@@ -69,6 +71,13 @@ bool reaches(const std::vector<RecordedRequest>& requests, int limit) {
   int in_flight = 0;
   return std::any_of(events.begin(), events.end(),
                      [&](const auto& event) { return (in_flight += event.second) >= limit; });
+}
+
+/// Without arrival times, the mean number of requests in flight tells whether the limit held others back.
+void limit_if_saturated(const Value* limit, const Value* mean_in_flight, Recording& recording) {
+  if (limit != nullptr && number_of(mean_in_flight) >= kSaturatedShare * limit->number()) {
+    recording.concurrency = static_cast<int>(limit->integer(1, kMostImportedClients));
+  }
 }
 
 void read_vllm_load(const Value& run, Recording& recording) {
@@ -129,6 +138,58 @@ Recording import_vllm_bench(const Value& run) {
   return recording;
 }
 
+/// The lengths of SGLang's `random` data sets: uniform from a share of the stated length up to it.
+std::vector<double> sglang_lengths(const Value& run, std::string_view key) {
+  constexpr int kQuantiles = 256;
+  const auto most = static_cast<double>(run.at(key).integer(1, kMostTokens));
+  const double least = std::max(1.0, std::floor(most * run.at("random_range_ratio").number(0, 1)));
+  std::vector<double> lengths(kQuantiles);
+  for (std::size_t i = 0; i < lengths.size(); ++i) {
+    lengths[i] = std::lerp(least, most, (static_cast<double>(i) + 0.5) / kQuantiles);
+  }
+  return lengths;
+}
+
+/// With --output-details a run has the lists of `vllm bench serve`, but no start times.
+Recording import_sglang_bench(const Value& run) {
+  const std::string dataset = text_of(run.find("dataset_name"));
+  for (const std::string_view kind : {"shared-prefix", "mooncake", "image", "mmmu"}) {
+    if (dataset.find(kind) != std::string::npos) {
+      run.at("dataset_name")
+          .fail(fmt::format("{} has images or shared prefixes, which the file does not record", in_quotes(dataset)));
+    }
+  }
+  if (text_of(run.find("request_rate")) == "trace") {
+    run.at("request_rate").fail("the requests were sent at a trace's times, which the file does not record");
+  }
+  Recording recording;
+  if (run.find("input_lens") != nullptr) {
+    recording = import_vllm_bench(run);
+  } else if (dataset == "random" || dataset == "random-ids") {
+    const std::int64_t count = run.at("completed").integer(1, kMostRebuilt);
+    const auto mean_of = [&](std::string_view total) {
+      return static_cast<double>(run.at(total).integer(count, count * kMostTokens)) / static_cast<double>(count);
+    };
+    rebuild_requests({.requests = static_cast<std::size_t>(count),
+                      .input_tokens = mean_of("total_input_tokens"),
+                      .output_tokens = mean_of("total_output_tokens"),
+                      .ttft = duration_of(&run.at("mean_ttft_ms"), 1e-3),
+                      .tpot = duration_of(run.find("mean_tpot_ms"), 1e-3),
+                      .e2e = duration_of(run.find("mean_e2e_latency_ms"), 1e-3)},
+                     sglang_lengths(run, "random_input_len"), sglang_lengths(run, "random_output_len"), recording);
+    read_vllm_load(run, recording);
+  } else {
+    run.fail(
+        fmt::format("is a summary of SGLang's bench_serving, which does not give the lengths of the data set {}; "
+                    "run the benchmark with --output-details",
+                    in_quotes(dataset)));
+  }
+  limit_if_saturated(run.find("max_concurrency"), run.find("concurrency"), recording);
+  recording.model = text_of(find_in(run, "server_info.model_path"));
+  recording.served_by_sglang = run.find("server_info") != nullptr || text_of(run.find("backend")) == "sglang";
+  return recording;
+}
+
 /// GuideLLM's "inter-token latency" is vLLM's TPOT; its "time per output token" includes the first token.
 RecordedRequest guidellm_request(const Value& item) {
   RecordedRequest request;
@@ -141,6 +202,63 @@ RecordedRequest guidellm_request(const Value& item) {
     request.e2e = duration_of(item.find("request_latency"));
   }
   return request;
+}
+
+/// Whether the means leave out a first part of the run.
+bool has_guidellm_warmup(const Value& benchmark) {
+  const std::array keys = {"config.warmup.percent",  "config.warmup.value", "config.warmup_requests",
+                           "config.warmup_duration", "args.warmup_number",  "args.warmup_duration"};
+  return std::any_of(keys.begin(), keys.end(), [&](const char* key) { return number_of(find_in(benchmark, key)) > 0; });
+}
+
+/// A report may keep a random few of its requests, which make a far lighter load than the server had.
+void rebuild_if_sampled(const Value& benchmark, const Value* limit, Recording& recording) {
+  const Value* totals = first_of(benchmark, {"metrics.request_totals", "request_totals"});
+  const Value* total = totals == nullptr ? nullptr : totals->find("successful");
+  const auto listed = std::count_if(recording.requests.begin(), recording.requests.end(),
+                                    [](const RecordedRequest& request) { return !request.failed; });
+  if (!(number_of(total) > static_cast<double>(listed))) {
+    return;
+  }
+  const auto mean_of = [&](const char* metric) {
+    return find_in(benchmark, fmt::format("metrics.{}.successful.mean", metric));
+  };
+  const auto require = [&](bool holds, const char* otherwise) {
+    if (!holds) {
+      total->fail(
+          fmt::format("the report keeps a sample of {} of its {} requests, and the whole load cannot be "
+                      "rebuilt, as {}. Run GuideLLM without --sample-requests (--output-sampling, sample_size)",
+                      listed, total->text(), otherwise));
+    }
+  };
+  std::vector<double> inputs;
+  std::vector<double> outputs;
+  for (const RecordedRequest& request : recording.requests) {
+    if (!request.failed && request.input_tokens > 0 && request.output_tokens > 0) {
+      inputs.push_back(request.input_tokens);
+      outputs.push_back(request.output_tokens);
+    }
+  }
+  limit_if_saturated(limit, mean_of("request_concurrency"), recording);
+  require(!inputs.empty(), "no request has its lengths");
+  require(recording.concurrency > 0 || recording.rate > 0, "it gives neither a rate nor a number of streams");
+  require(!has_guidellm_warmup(benchmark), "its totals leave out a warm-up");
+  for (const char* metric : {"prompt_token_count", "output_token_count", "time_to_first_token_ms"}) {
+    require(mean_of(metric) != nullptr, "its means of lengths and times are missing");
+  }
+  const Value* unfinished = totals->find("incomplete");
+  recording.burstiness = recording.name == "poisson" ? 1 : kNever;
+  recording.duration = duration_of(benchmark.find("duration"));
+  rebuild_requests(
+      {.requests = static_cast<std::size_t>(total->integer(1, kMostRebuilt)),
+       .unfinished = static_cast<std::size_t>(unfinished == nullptr ? 0 : unfinished->integer(0, kMostRebuilt)),
+       .input_tokens = mean_of("prompt_token_count")->number(1, kMostTokens),
+       .output_tokens = mean_of("output_token_count")->number(1, kMostTokens),
+       .ttft = duration_of(mean_of("time_to_first_token_ms"), 1e-3),
+       .tpot = duration_of(mean_of("inter_token_latency_ms"), 1e-3),
+       .e2e = duration_of(mean_of("request_latency")),
+       .tpot_by_token = true},
+      inputs, outputs, recording);
 }
 
 Recording import_guidellm(const Value& benchmark) {
@@ -156,20 +274,21 @@ Recording import_guidellm(const Value& benchmark) {
   recording.model = text_of(first_of(benchmark, {"config.backend.model", "worker.backend_model"}));
   const Value* strategy = first_of(benchmark, {"config.strategy", "args.strategy", "scheduler.strategy"});
   const Value* type = strategy == nullptr ? nullptr : first_of(*strategy, {"type_", "kind"});
-  if (type == nullptr) {
-    return recording;
+  const Value* most = type == nullptr ? nullptr : first_of(*strategy, {"streams", "max_concurrency"});
+  if (type != nullptr) {
+    recording.name = type->text();
+    recording.knows_load = true;
+    recording.rate = number_of(strategy->find("rate"));
   }
-  recording.name = type->text();
-  recording.knows_load = true;
-  recording.rate = number_of(strategy->find("rate"));
-  if (type->text() == "synchronous") {
+  if (recording.name == "synchronous") {
     recording.concurrency = 1;
-  } else if (const Value* most = first_of(*strategy, {"streams", "max_concurrency"})) {
+  } else if (most != nullptr) {
     const auto limit = static_cast<int>(most->integer(1, kMostImportedClients));
     if (std::isnan(recording.rate) || reaches(recording.requests, limit)) {
       recording.concurrency = limit;
     }
   }
+  rebuild_if_sampled(benchmark, most, recording);
   return recording;
 }
 
@@ -252,14 +371,19 @@ std::vector<Recording> import_by_format(const std::vector<Value>& values) {
   const Value& first = values.front();
   std::vector<Recording> recordings;
   if (first.is_list() && !first.items().empty() && find_in(first.items().front(), "start_time") != nullptr) {
-    recordings.push_back(import_inference_perf(first.items()));
-  } else if (const Value* benchmarks = find_in(first, "benchmarks")) {
-    for (const Value& benchmark : benchmarks->items()) {
-      recordings.push_back(import_guidellm(benchmark));
+    for (const Value& run : values) {
+      recordings.push_back(import_inference_perf(run.items()));
+    }
+  } else if (find_in(first, "benchmarks") != nullptr) {
+    for (const Value& report : values) {
+      for (const Value& benchmark : report.at("benchmarks").items()) {
+        recordings.push_back(import_guidellm(benchmark));
+      }
     }
   } else if (first_of(first, {"input_lens", "mean_ttft_ms", "total_input_tokens"}) != nullptr) {
     for (const Value& run : values) {
-      recordings.push_back(import_vllm_bench(run));
+      const bool by_sglang = first_of(run, {"total_output_tokens_retokenized", "mean_e2e_latency_ms"}) != nullptr;
+      recordings.push_back(by_sglang ? import_sglang_bench(run) : import_vllm_bench(run));
     }
   } else if (find_in(first, "metadata.request_start_ns") != nullptr) {
     recordings.push_back(import_aiperf(values));
@@ -282,6 +406,12 @@ void tabulate(Recording& recording) {
     start = request.failed ? start : std::fmin(start, request.arrival);
   }
   recording.header = {"run", "request_id", "arrival_s", "input_tokens", "output_tokens", "ttft_s", "e2e_s"};
+  if (const std::optional<RunMeans>& means = recording.means) {
+    recording.requests.front().cells = {
+        recording.name,    "mean",          "", cell(means->input_tokens), cell(means->output_tokens),
+        cell(means->ttft), cell(means->e2e)};
+    return;
+  }
   for (std::size_t id = 0; id < recording.requests.size(); ++id) {
     RecordedRequest& request = recording.requests[id];
     request.arrival -= start;

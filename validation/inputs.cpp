@@ -22,8 +22,8 @@ constexpr std::size_t kMostResultBytes = std::size_t{512} << 20;
 constexpr int kDeepestFolder = 6;
 constexpr std::size_t kMostNamesShown = 5;
 constexpr std::string_view kKnownKinds =
-    "a recording's folder, a result file of `vllm bench serve`, GuideLLM, AIPerf, inference-perf or LLMServingSim, a "
-    "table of requests or benchmark runs, nccl-tests' output, or a scheduler trace";
+    "a recording's folder, a result file of `vllm bench serve`, SGLang's bench_serving, GuideLLM, AIPerf, "
+    "inference-perf or LLMServingSim, a table of requests or benchmark runs, nccl-tests' output, or a scheduler trace";
 
 /// The JSON values of a file that holds one, one on each line, or several with nothing between them.
 std::vector<Value> read_json_values(const std::string& path) {

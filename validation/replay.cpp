@@ -15,8 +15,8 @@
 namespace kernelsight {
 namespace {
 
-/// A row's values: the metrics, then what the totals need.
-enum Field : std::size_t { kTtft, kTpot, kE2e, kArrival, kServed, kOutputTokens };
+/// A row's values: the metrics, then what the totals need. Only a row of means has a duration.
+enum Field : std::size_t { kTtft, kTpot, kE2e, kArrival, kServed, kOutputTokens, kDuration };
 
 // A closed loop sends a request this soon after a reply, and does so for nearly all of them.
 constexpr Seconds kClientTurnaround = 0.02;
@@ -39,6 +39,30 @@ RecordedRequest as_recorded(const RequestRecord& record) {
     request.scheduled = record.scheduled_after;
   }
   return request;
+}
+
+std::vector<double> fields_of(const RunMeans& means, Seconds duration) {
+  return {means.ttft, means.tpot, means.e2e, 0, kNoValue, means.output_tokens * static_cast<double>(means.requests),
+          duration};
+}
+
+/// The row of means that the tool would have given of these requests.
+std::vector<double> mean_fields(const std::vector<RequestRecord>& records, RunMeans means) {
+  means.ttft = means.tpot = means.e2e = 0;
+  double weights = 0;
+  Seconds end = 0;
+  for (std::size_t id = 0; id < means.requests; ++id) {
+    const RecordedRequest request = as_recorded(records.at(id));
+    means.ttft += request.ttft / static_cast<double>(means.requests);
+    means.e2e += request.e2e / static_cast<double>(means.requests);
+    end = std::fmax(end, request.arrival + request.e2e);
+    if (const int gaps = request.output_tokens - 1; gaps > 0) {
+      means.tpot += (request.e2e - request.ttft) / (means.tpot_by_token ? 1 : gaps);
+      weights += means.tpot_by_token ? gaps : 1;
+    }
+  }
+  means.tpot /= weights;
+  return fields_of(means, end - records.front().arrival);
 }
 
 bool is_replayed(const RecordedRequest& request) {
@@ -113,6 +137,10 @@ class Replayer {
       warn(experiment.comparison.warnings, "model_mismatch",
            fmt::format("{} measured {}, but the deployment serves {}", base_name(path_), in_quotes(recording_.model),
                        service.model->name));
+    }
+    if (recording_.served_by_sglang && service.pools.front().engine.kind != EngineKind::kSglang) {
+      warn(experiment.comparison.warnings, "engine_mismatch",
+           fmt::format("{} measured SGLang, but the deployment has another engine: set engine.name", base_name(path_)));
     }
     by_first_batch_ = std::all_of(sent_.begin(), sent_.end(),
                                   [](const RecordedRequest* request) { return std::isfinite(request->scheduled); });
@@ -246,6 +274,16 @@ class Replayer {
   void add_rows(Comparison& comparison) {
     std::vector<std::string> labels = deployment_labels(*trial_.deployment);
     labels.insert(labels.end(), {load_label(), recording_.name});
+    if (const std::optional<RunMeans>& means = recording_.means) {
+      trial_.rows = {comparison.rows.size()};
+      comparison.rows.push_back({.cells = recording_.requests.front().cells,
+                                 .measured = fields_of(*means, recording_.duration),
+                                 .labels = labels});
+      trial_.read = [means = *means](const RunResult& result) {
+        return Predictions{mean_fields(result.services.front().requests, means)};
+      };
+      return;
+    }
     std::vector<RecordedRequest> places;
     for (RecordedRequest& request : recording_.requests) {
       ComparedRow row;
@@ -289,6 +327,7 @@ struct Side {
   Seconds start = kNever;
   Seconds end = 0;
   double tokens = 0;
+  bool of_means = false;
 
   void add(const std::vector<double>& fields) {
     const auto keep = [](std::vector<double>& values, double value) {
@@ -300,7 +339,8 @@ struct Side {
     keep(tpots, 1e3 * fields[kTpot]);
     keep(served, fields[kServed]);
     start = std::fmin(start, fields[kArrival]);
-    end = std::fmax(end, fields[kArrival] + fields[kE2e]);
+    of_means = of_means || fields.size() > kDuration;
+    end = std::fmax(end, fields.size() > kDuration ? fields[kDuration] : fields[kArrival] + fields[kE2e]);
     tokens += fields[kOutputTokens];
   }
   Seconds duration() const { return end > start ? end - start : kNoValue; }
@@ -337,6 +377,9 @@ void add_totals(Comparison& comparison, const std::map<std::string, Seconds>& du
       {"median_tpot_ms", median(measured.tpots), median(predicted.tpots)},
       {"p99_tpot_ms", percentile(measured.tpots, 99), percentile(predicted.tpots, 99)},
   };
+  if (measured.of_means) {
+    comparison.totals.resize(1);  // the others are of single requests
+  }
   if (const double correlation = mean(correlations); std::isfinite(correlation)) {
     comparison.details.set("rank_correlation", correlation);
   }

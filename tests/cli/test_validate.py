@@ -78,8 +78,9 @@ def test_every_tool_gives_vllms_tpot_and_its_failed_request_is_counted(ks, name,
     assert rows[1]["refused"] and not rows[1]["predicted_ttft_s"]
 
 
-def test_appended_results_are_separate_runs(ks):
-    report, rows = imported(ks, "all.json", json.dumps(VLLM) + json.dumps(VLLM))
+@pytest.mark.parametrize("run", [VLLM, GUIDELLM, INFERENCE_PERF])
+def test_appended_results_are_separate_runs(ks, run):
+    report, rows = imported(ks, "all.json", json.dumps(run) + json.dumps(run))
     assert len(report["cuts"]["run"]) == 2
     assert rows[0]["predicted_ttft_s"] == rows[2]["predicted_ttft_s"]
 
@@ -107,6 +108,9 @@ def test_results_of_another_model_get_a_warning(ks, model, warns):
 
 @pytest.mark.parametrize("text, cause", [
     (json.dumps({"mean_ttft_ms": 5}), "--save-detailed"),
+    (json.dumps({"mean_ttft_ms": 5, "mean_e2e_latency_ms": 9, "dataset_name": "sharegpt"}), "--output-details"),
+    (json.dumps(VLLM | {"mean_e2e_latency_ms": 9, "request_rate": "trace"}), "trace's times"),
+    (json.dumps(VLLM | {"mean_e2e_latency_ms": 9, "dataset_name": "generated-shared-prefix"}), "shared prefixes"),
     (json.dumps(VLLM | {"ttfts": [0.1]}), "has 1 entries"),
     (json.dumps(VLLM | {"ttfts": [-0.1, 0]}), "ttfts"),
     (json.dumps(VLLM | {"output_lens": [0, 0]}), "no completed request"),
@@ -116,6 +120,59 @@ def test_results_of_another_model_get_a_warning(ks, model, warns):
 def test_a_bad_result_file_is_refused_with_its_cause(ks, text, cause):
     ks.write("server.yaml", SERVER)
     assert cause in ks("validate", ks.write("bad.json", text), "--deployment", "server.yaml", status=2).stderr
+
+
+def closed_loop(ks, lengths):
+    """The requests of a simulated run of 16 clients, and their means."""
+    ks.write("loop.yaml", SERVER + f"workload: {{requests: 160, concurrency: 16, {lengths}}}\n")
+    summary = ks.json("run", "loop.yaml", "--out", "loop")
+    rows = [{key: float(row[key]) for key in ("arrival_s", "input_tokens", "output_tokens", "ttft_s", "e2e_s")}
+            for row in rows_of(ks.folder / "loop/requests.csv")]
+    return rows, summary | {key: sum(row[key] for row in rows) / len(rows) for key in rows[0]}
+
+
+SGLANG = {"backend": "sglang", "dataset_name": "random", "request_rate": float("inf"), "max_concurrency": 16,
+          "random_input_len": 1000, "random_output_len": 100, "random_range_ratio": 0.5, "completed": 160,
+          "total_output_tokens_retokenized": 1, "mean_ttft_ms": 1}
+
+
+def test_sglangs_results_are_read_with_and_without_details(ks):
+    rows, means = closed_loop(ks, "input_tokens: {uniform: [500, 1000]}, output_tokens: {uniform: [50, 100]}")
+    tokens = round(160 * means["output_tokens"])
+    summary = SGLANG | {"total_input_tokens": round(160 * means["input_tokens"]), "total_output_tokens": tokens,
+                        "mean_ttft_ms": means["mean_ttft_ms"], "mean_tpot_ms": means["mean_tpot_ms"],
+                        "mean_e2e_latency_ms": 1e3 * means["e2e_s"], "duration": tokens / means["output_throughput"]}
+    details = {"input_lens": [row["input_tokens"] for row in rows], "ttfts": [row["ttft_s"] for row in rows],
+               "output_lens": [row["output_tokens"] for row in rows], "errors": [""] * 160,
+               "itls": [[row["e2e_s"] - row["ttft_s"]] for row in rows]}
+    report, _ = imported(ks, "details.jsonl", lines(summary | details))
+    assert report["answered"] == 160 and report["metrics"]["tpot"]["p50"] < 0.1
+    assert "engine_mismatch" in [warning["code"] for warning in report["warnings"]]
+    report, compared = imported(ks, "summary.jsonl", lines(summary, summary | {"request_rate": 99, "concurrency": 15}))
+    assert [row["request_id"] for row in compared] == ["mean", "mean"]
+    assert report["metrics"]["tpot"]["max"] < 3 and report["metrics"]["ttft"]["max"] < 10
+    throughput = report["totals"]["output_throughput"]
+    assert throughput["predicted"] == pytest.approx(throughput["measured"], rel=0.03)
+    assert "median_ttft_ms" not in report["totals"]
+    ks("calibrate", "summary.jsonl", "--deployment", "server.yaml", "--out", "host.yaml")
+
+
+@pytest.mark.parametrize("totals_in_metrics", [True, False])
+def test_a_sampled_guidellm_report_is_replayed_at_its_true_load_or_refused(ks, totals_in_metrics):
+    rows, means = closed_loop(ks, "input_tokens: 1000, output_tokens: 50")
+    metrics = {"prompt_token_count": 1000, "output_token_count": 50, "time_to_first_token_ms": means["mean_ttft_ms"],
+               "inter_token_latency_ms": means["mean_tpot_ms"]}
+    benchmark = {"config": {"strategy": {"type_": "concurrent", "streams": 16}},
+                 "metrics": {name: {"successful": {"mean": mean}} for name, mean in metrics.items()},
+                 "requests": {"successful": [{"request_start_time": row["arrival_s"], "prompt_tokens": 1000,
+                                              "output_tokens": 50} for row in rows[::40]]}}
+    (benchmark["metrics"] if totals_in_metrics else benchmark)["request_totals"] = {"successful": 160, "total": 160}
+    report, _ = imported(ks, "sampled.json", json.dumps({"benchmarks": [benchmark]}))
+    assert report["metrics"]["tpot"]["max"] < 0.1 and report["metrics"]["ttft"]["max"] < 0.1
+    benchmark["config"]["warmup"] = {"percent": 0.1}
+    refusal = ks("validate", ks.write("warm.json", json.dumps({"benchmarks": [benchmark]})), "--deployment",
+                 "server.yaml", status=2).stderr
+    assert "4 of its 160 requests" in refusal and "warm-up" in refusal
 
 
 def test_results_need_a_deployment(ks):

@@ -11,6 +11,10 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# The sources of a folder are compiled as one, as most of a file's time goes to templates that its siblings use too.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
@@ -23,28 +27,49 @@ find_package(ZLIB REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(Boost REQUIRED)
 
-# What every file of the project is compiled with. GCC 12 reports false overlaps in std::string (-Wrestrict).
+# What every file of the project is compiled with. GCC 12 reports false overlaps in std::string (-Wrestrict), and
+# takes a source in a unity build for a header (-Wsubobject-linkage).
 add_library(ks_options INTERFACE)
 target_include_directories(ks_options INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/plugin/include)
 target_compile_options(ks_options INTERFACE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers
-  -fno-semantic-interposition $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<BOOL:${KERNELSIGHT_WERROR}>:-Werror>)
+  -fno-semantic-interposition $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<BOOL:${KERNELSIGHT_WERROR}>:-Werror>
+  $<$<AND:$<CXX_COMPILER_ID:GNU>,$<BOOL:${CMAKE_UNITY_BUILD}>>:-Wno-subobject-linkage>)
 target_link_libraries(ks_options INTERFACE fmt::fmt Eigen3::Eigen)
 
 # Sets `variable` to the C++ sources in the given folders, their subfolders included.
 function(ks_sources variable)
   list(TRANSFORM ARGN APPEND "/*.cpp")
   file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
+  foreach(source IN LISTS found)
+    cmake_path(NORMAL_PATH source OUTPUT_VARIABLE relative)
+    cmake_path(RELATIVE_PATH relative BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    cmake_path(GET relative PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
-add_subdirectory(support)
-add_subdirectory(predictors)
-add_subdirectory(plugin)
+# Adds a folder, whose targets keep to the groups of ks_sources.
+function(ks_subdirectory folder)
+  add_subdirectory(${folder})
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  set_target_properties(${targets} PROPERTIES UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# For targets that no step of a simulation runs: at this level they compile in about half the time.
+function(ks_optimise_lightly)
+  set_property(TARGET ${ARGN} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
+endfunction()
+
+ks_subdirectory(support)
+ks_subdirectory(predictors)
+ks_subdirectory(plugin)
 if(NOT PROJECT_IS_TOP_LEVEL)
   return() # a project that embeds KernelSight needs only the library
 endif()
-add_subdirectory(validation)
-add_subdirectory(cli)
+ks_subdirectory(validation)
+ks_subdirectory(cli)
 add_subdirectory(cli/packaging)
 
 if(KERNELSIGHT_TESTS)

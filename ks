@@ -13,7 +13,7 @@ build() { # [TARGET]: without one, everything, tests included
     if [[ $# -eq 0 ]] && ! grep -qs '^KERNELSIGHT_TESTS:BOOL=ON' build/CMakeCache.txt; then
       cmake --preset default -DKERNELSIGHT_TESTS=ON --log-level=WARNING
     elif [[ ! -f build/build.ninja ]]; then
-      echo "ks: building KernelSight; the first time takes several minutes"
+      echo "ks: building KernelSight; the first time takes about two minutes"
       cmake --preset default --log-level=WARNING
     fi
     ninja -C build -j "$(nproc)" "$@" | { grep --line-buffered -v '^ninja: \(Entering\|no work\)\|Re-checking glob' || true; }
@@ -32,9 +32,7 @@ case "${1:-}" in
     ;;
   lint)
     install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${LINT_PACKAGES[@]}"
-    build build.ninja
-    grep -qs '^KERNELSIGHT_TESTS:BOOL=ON' "$root/build/CMakeCache.txt" ||
-      cmake -S "$root" --preset default -DKERNELSIGHT_TESTS=ON --log-level=WARNING >&2
+    cmake -S "$root" --preset lint --log-level=WARNING >&2
     "$root/.ci/lint" "${@:2}"
     ;;
   bench)
@@ -44,7 +42,7 @@ case "${1:-}" in
     ;;
   *)
     install_packages "${BUILD_PACKAGES[@]}"
-    build programs
+    if [[ ${1:-} == fit ]]; then build programs; else build ks_cli; fi
     exec "$root/build/kernelsight" "$@"
     ;;
 esac

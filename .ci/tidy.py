@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "kernelsight" / "tidy"
+DATABASE = ROOT / "build" / "lint"
 TIDY = "clang-tidy-19"
 INCLUDE = re.compile(r'^#include ["<]([^">]+)[">]', re.MULTILINE)
 
@@ -30,7 +31,7 @@ def is_clean(source: Path, settings: str, compiled: set[str]) -> bool:
         return True
     # The fuzzers are built apart, by clang, so the build's database has no command for them.
     flags = [] if str(source) in compiled else ["--", "-std=c++20", f"-I{ROOT}", f"-I{ROOT}/plugin/include"]
-    command = [TIDY, "--quiet", "-p", str(ROOT / "build"), "--extra-arg=-w", str(source), *flags]
+    command = [TIDY, "--quiet", "-p", str(DATABASE), "--extra-arg=-w", str(source), *flags]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:
         print(done.stdout or done.stderr, flush=True)
@@ -42,7 +43,7 @@ def is_clean(source: Path, settings: str, compiled: set[str]) -> bool:
 def main() -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
     settings = subprocess.check_output([TIDY, "--version"], text=True) + (ROOT / ".clang-tidy").read_text()
-    compiled = {entry["file"] for entry in json.loads((ROOT / "build" / "compile_commands.json").read_text())}
+    compiled = {entry["file"] for entry in json.loads((DATABASE / "compile_commands.json").read_text())}
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda name: is_clean(ROOT / name, settings, compiled), sys.argv[1:]))
     print(f"clang-tidy: {sum(results)} of {len(results)} files clean")

@@ -86,7 +86,7 @@ CalibrationResult calibrate(const std::vector<Input>& inputs, const Arguments& a
   return result;
 }
 
-int run(const Arguments& arguments) {
+int run_calibrate(const Arguments& arguments) {
   const std::string out = arguments.text("--out");
   if (std::error_code ignored; fs::is_directory(out, ignored) || !fs::path(out).has_filename()) {
     throw InputError("--out " + in_quotes(out) + " is a folder: name the file to write");
@@ -125,7 +125,7 @@ int run(const Arguments& arguments) {
   return 0;
 }
 
-const Registration kRegistration({
+const Registration kCalibrate({
     "calibrate",
     "Fit host or fabric constants to measurements",
     "calibrate bench.json --deployment server.yaml --out my-host.yaml",
@@ -135,7 +135,7 @@ const Registration kRegistration({
         {"--from-scratch", Arity::kFlag, "", "Begin from the priors alone, not from the shipped constants"},
         {"--hold-out", Arity::kRepeated, "CUT,...", "Also fit without each group of runs in turn, as in device,tp"},
     }),
-    run,
+    run_calibrate,
 });
 
 }  // namespace

@@ -27,17 +27,17 @@ int run_capacity(const Arguments& arguments) {
   return answer.deployment.is_null() ? 1 : 0;
 }
 
-const Registration registration({"capacity",
-                                 "Find the highest rate at which a deployment meets its SLO",
-                                 "capacity deployments/quickstart.yaml --out results/capacity",
-                                 {file_parameter(),
-                                  {"--seeds", Arity::kOptional, "N", "How many seeds a rate must pass (default 5)"},
-                                  json_parameter(),
-                                  out_parameter(),
-                                  set_parameter()},
-                                 run_capacity,
-                                 {"capacity.json", "curve.csv", "report.html", "deployment.yaml",
-                                  "capacity.unfinished.jsonl"}});
+const Registration kCapacity({"capacity",
+                              "Find the highest rate at which a deployment meets its SLO",
+                              "capacity deployments/quickstart.yaml --out results/capacity",
+                              {file_parameter(),
+                               {"--seeds", Arity::kOptional, "N", "How many seeds a rate must pass (default 5)"},
+                               json_parameter(),
+                               out_parameter(),
+                               set_parameter()},
+                              run_capacity,
+                              {"capacity.json", "curve.csv", "report.html", "deployment.yaml",
+                               "capacity.unfinished.jsonl"}});
 
 }  // namespace
 }  // namespace kernelsight::cli

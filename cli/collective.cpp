@@ -186,7 +186,7 @@ std::string as_nccl_tests(const Value& result) {
   return text;
 }
 
-int run(const Arguments& arguments) {
+int run_collective(const Arguments& arguments) {
   if (arguments.has("--graphviz"))
     will_write(arguments.text("--graphviz"));
   Warnings warnings;
@@ -213,7 +213,7 @@ int run(const Arguments& arguments) {
   return 0;
 }
 
-const Registration kRegistration({
+const Registration kCollective({
     .name = "collective",
     .summary = "Predict a collective's times on a platform, laid out as nccl-tests prints them",
     .example = "collective cluster.yaml --op all_reduce --gpus 16",
@@ -233,7 +233,7 @@ const Registration kRegistration({
             out_parameter(),
             set_parameter(),
         },
-    .run = run,
+    .run = run_collective,
     .results = {"collective.txt", "collective.json"},
 });
 

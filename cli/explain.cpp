@@ -128,7 +128,7 @@ int explain(const Arguments& arguments) {
   return 0;
 }
 
-const Registration registration({
+const Registration kExplain({
     .name = "explain",
     .summary = "Show the memory of a GPU, and one step kernel by kernel",
     .example = "explain deployments/quickstart.yaml --prefill 512@1024 --decode 64x2048",

@@ -20,7 +20,7 @@ std::string fitting_program() {
   return path.substr(0, path.rfind('/')) + "/kernelsight-fit";
 }
 
-int run(const Arguments& arguments) {
+int run_fit(const Arguments& arguments) {
   if (arguments.text("--out").empty())
     throw InputError("--out needs a folder");
   if (arguments.has("--tests") && !arguments.has("--evaluate"))
@@ -51,7 +51,7 @@ const Registration kFit(
                     {"--tests", Arity::kOptional, "NAME,...",
                      "Some of shapes, layouts, ladder, devices, architectures"},
                     json_parameter()},
-     .run = run});
+     .run = run_fit});
 
 }  // namespace
 }  // namespace kernelsight::cli

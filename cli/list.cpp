@@ -100,7 +100,7 @@ int list(const Arguments& arguments) {
   return 0;
 }
 
-const Registration registration({
+const Registration kList({
     .name = "list",
     .summary = "Show the built-in devices, platforms or models",
     .example = "list models",

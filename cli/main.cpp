@@ -144,7 +144,7 @@ int dispatch(int argc, char** argv) {
   throw InputError("name a subcommand");
 }
 
-int report(const std::exception& error, int status, bool json) {
+int report_error(const std::exception& error, int status, bool json) {
   std::fprintf(stderr, "error: %s\n", error.what());
   if (json) {
     std::puts(to_json(Value::map().set("error", error.what())).c_str());
@@ -166,6 +166,6 @@ int main(int argc, char** argv) {
     }
     return status;
   } catch (const std::exception& error) {
-    return cli::report(error, exit_status_of(error), json);
+    return cli::report_error(error, exit_status_of(error), json);
   }
 }

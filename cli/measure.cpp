@@ -179,7 +179,7 @@ void print_outcome(const Value& outcome, const std::string& out) {
     fmt::print("`calibrate {}/all_reduce.csv --out FILE` makes a platform.calibration.\n", out);
 }
 
-int run(const Arguments& arguments) {
+int run_measure(const Arguments& arguments) {
   Warnings warnings;
   Value outcome = run_sweep(job_of(arguments, warnings), arguments.text("--python", "python3"));
   judge(outcome, arguments.text("--out"), warnings);
@@ -192,7 +192,7 @@ int run(const Arguments& arguments) {
   return 0;
 }
 
-const Registration kRegistration({
+const Registration kMeasure({
     .name = "measure",
     .summary = "Run the kernel microbenchmark on this machine's GPU",
     .example = "measure --out my-gpu --for deployment.yaml --budget 30min",
@@ -208,7 +208,7 @@ const Registration kRegistration({
             json_parameter(),
             set_parameter(),
         },
-    .run = run,
+    .run = run_measure,
 });
 
 }  // namespace

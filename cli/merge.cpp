@@ -39,7 +39,7 @@ int run_merge(const Arguments& arguments) {
   return 0;
 }
 
-const Registration registration(
+const Registration kMerge(
     {"merge",
      "Join the shards of a sweep into one table",
      "merge results/shard-1 results/shard-2 --out results/sweep",

@@ -28,7 +28,7 @@ int run_plan(const Arguments& arguments) {
   return answer.deployment.is_null() ? 1 : 0;
 }
 
-const Registration registration(
+const Registration kPlan(
     {"plan",
      "Find the cheapest deployment that meets the SLO",
      "plan deployments/plan-llama-70b.yaml --out results/plan",

@@ -115,8 +115,8 @@ Value row_value(const PricedTable& table, const PricedRow& row) {
 }
 
 /// The errors of the rows that have a measured time, and those of them that are furthest below the ceiling.
-struct Comparison {
-  explicit Comparison(const PricedTable& table) {
+struct KernelErrors {
+  explicit KernelErrors(const PricedTable& table) {
     for (const PricedRow& row : table.rows) {
       if (!row.latency)
         continue;
@@ -135,7 +135,7 @@ struct Comparison {
   std::vector<const PricedRow*> furthest;
 };
 
-void print_comparison(const PricedTable& table, const Comparison& comparison) {
+void print_comparison(const PricedTable& table, const KernelErrors& comparison) {
   fmt::print(stderr, "{} measured rows: mean absolute error {:.1f}%, median {:.1f}%, p90 {:.1f}%, bias {:+.1f}%\n",
              with_commas(std::ssize(comparison.errors)), mean(comparison.errors), median(comparison.errors),
              percentile(comparison.errors, 90), median(comparison.signed_errors));
@@ -153,7 +153,7 @@ void print_comparison(const PricedTable& table, const Comparison& comparison) {
   fmt::print(stderr, "\nFurthest below the ceiling, the speed of a well-tuned kernel:\n{}", format_columns(lines));
 }
 
-Value json_of(const PricedTable& table, const Comparison& comparison, const Device& device) {
+Value json_of(const PricedTable& table, const KernelErrors& comparison, const Device& device) {
   Value rows = Value::list();
   for (const PricedRow& row : table.rows)
     rows.push(row_value(table, row));
@@ -169,10 +169,10 @@ Value json_of(const PricedTable& table, const Comparison& comparison, const Devi
   return result;
 }
 
-int run(const Arguments& arguments) {
+int run_predict(const Arguments& arguments) {
   const Device device = chosen_device(arguments.text("--device"));
   const PricedTable table = price_table(arguments, device, *open_learned_predictor(device, chosen_settings(arguments)));
-  const Comparison comparison(table);
+  const KernelErrors comparison(table);
   std::string csv = csv_row(table.header);
   for (const PricedRow& row : table.rows)
     csv += csv_row(row.cells);
@@ -203,7 +203,7 @@ const Registration kPredict(
           {"--serving", Arity::kFlag, "", "Price the kernels as inside a served model, with a cold cache"},
           out_parameter(),
           json_parameter()},
-     .run = run,
+     .run = run_predict,
      .results = {"predictions.csv"}});
 
 }  // namespace

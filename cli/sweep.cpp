@@ -52,18 +52,18 @@ int run_sweep(const Arguments& arguments) {
   return 0;
 }
 
-const Registration registration({"sweep",
-                                 "Simulate every point of `search`, into one table",
-                                 "sweep deployments/what-if-hardware.yaml --seeds 3 --out results/sweep",
-                                 {file_parameter(),
-                                  {"--seeds", Arity::kOptional, "N", "Run each point under N seeds, for 95% intervals"},
-                                  {"--shard", Arity::kOptional, "I/N",
-                                   "Run only the Ith of N shares of the points, for `merge` to join"},
-                                  json_parameter(),
-                                  out_parameter(),
-                                  set_parameter()},
-                                 run_sweep,
-                                 {"sweep.csv", "runs.jsonl", "sweep.unfinished.jsonl"}});
+const Registration kSweep({"sweep",
+                           "Simulate every point of `search`, into one table",
+                           "sweep deployments/what-if-hardware.yaml --seeds 3 --out results/sweep",
+                           {file_parameter(),
+                            {"--seeds", Arity::kOptional, "N", "Run each point under N seeds, for 95% intervals"},
+                            {"--shard", Arity::kOptional, "I/N",
+                             "Run only the Ith of N shares of the points, for `merge` to join"},
+                            json_parameter(),
+                            out_parameter(),
+                            set_parameter()},
+                           run_sweep,
+                           {"sweep.csv", "runs.jsonl", "sweep.unfinished.jsonl"}});
 
 }  // namespace
 }  // namespace kernelsight::cli

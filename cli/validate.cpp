@@ -166,7 +166,7 @@ void write_results(const std::filesystem::path& folder, const Results& results, 
   warn_of_stale_files(tables);
 }
 
-int run(const Arguments& arguments) {
+int run_validate(const Arguments& arguments) {
   const Results results = validate(arguments);
   const Value json = results_json(results);
   if (arguments.has("--out")) {
@@ -181,7 +181,7 @@ int run(const Arguments& arguments) {
   return results.passed() ? 0 : 1;
 }
 
-const Registration kRegistration({
+const Registration kValidate({
     "validate",
     "Simulate what was measured, and compare",
     "validate bench.json --deployment server.yaml --max-error ttft=15 --max-error tpot=5",
@@ -190,7 +190,7 @@ const Registration kRegistration({
          "Exit with 1 past this error: ttft (its median), ttft_p90, throughput, ..."},
         out_parameter(),
     }),
-    run,
+    run_validate,
     {"validation.json", "report.html"},
 });
 

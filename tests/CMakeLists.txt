@@ -3,6 +3,7 @@ find_library(RAPIDCHECK rapidcheck REQUIRED)
 
 # Tests spend their time in the library, so their own code is not worth optimising.
 add_compile_options(-O0)
+set(CMAKE_UNITY_BUILD OFF)
 
 add_library(ks_test_helpers STATIC helpers.cpp)
 target_link_libraries(ks_test_helpers PUBLIC ks_options GTest::gmock GTest::gtest_main ${RAPIDCHECK})
@@ -22,8 +23,8 @@ ks_add_tests(support_tests FOLDERS support LIBRARIES ks_support)
 ks_add_tests(predictors_tests FOLDERS predictors LIBRARIES ks_support ks_predictors)
 ks_add_tests(core_tests
   FOLDERS plugin/collectives plugin/workload plugin/engines plugin/deployment plugin/serving plugin/results
-  LIBRARIES ks_support ks_predictors ks_core)
-ks_add_tests(simulation_tests FOLDERS plugin/network plugin/actors plugin/runner plugin/studies plugin/studies LIBRARIES kernelsight)
+  LIBRARIES ks_support ks_predictors ks_core ks_readers)
+ks_add_tests(simulation_tests FOLDERS plugin/network plugin/actors plugin/runner plugin/studies LIBRARIES kernelsight)
 ks_add_tests(validation_tests FOLDERS validation LIBRARIES ks_validation)
 
 add_executable(bench_floor benchmarks/floor.cpp)

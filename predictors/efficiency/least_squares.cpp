@@ -123,11 +123,20 @@ Fit minimise(const std::vector<Unknown>& unknowns, const Model& model, const Set
     // By turns: all unknowns about the best, a few of them far from it, and all about their starts.
     const double few = 2.0 / static_cast<double>(start.size());
     for (std::size_t i = 0; i < start.size(); ++i) {
-      const double scatter = restart % 3 != 1 ? 0.7 : random.uniform() < few ? 2 : 0;
+      const double scatter = restart % 3 == 0 ? 0.7 : restart % 3 == 2 || random.uniform() < few ? 2 : 0;
       start[i] = (restart % 3 == 2 ? unknowns[i].start : best.values[i]) + scatter * random.normal();
     }
     if (Fit fit = descend(unknowns, model, settings, start); fit.cost < best.cost)
       best = std::move(fit);
+  }
+  // A descent may stall at a kink before an unknown that the data leave free is back at its start.
+  for (std::size_t i = 0; i < start.size() && settings.restarts > 0; ++i) {
+    start = best.values;
+    start[i] = unknowns[i].start;
+    if (Point tried = evaluate(unknowns, model, start); tried.cost <= best.cost) {
+      best.values = std::move(tried.values);
+      best.cost = tried.cost;
+    }
   }
   return best;
 }

@@ -51,7 +51,9 @@ TEST(LeastSquares, RestartsLeaveALocalMinimum) {
     return std::vector<Residual>{{std::min(1 + x[0] * x[0], std::abs(x[0] - 2))}};
   };
   EXPECT_NEAR(minimise({Unknown{}}, model).values[0], 0, 0.1);
-  EXPECT_NEAR(minimise({Unknown{}}, model, {.restarts = 20}).values[0], 2, 0.01);
+  const Fit fit = minimise({{}, {.start = 3}}, model, {.restarts = 20});
+  EXPECT_NEAR(fit.values[0], 2, 0.01);
+  EXPECT_EQ(fit.values[1], 3);  // nothing depends on it
 }
 
 }  // namespace

@@ -27,6 +27,9 @@ int run_fit(const Arguments& arguments) {
     throw InputError("--tests needs --evaluate");
   if (arguments.has("--heads-only") && arguments.has("--evaluate"))
     throw InputError("--heads-only contradicts --evaluate, which writes no parameters");
+  for (const char* other : {"--families", "--heads-only", "--evaluate"})
+    if (arguments.has("--engine-kernels") && arguments.has(other))
+      throw InputError(fmt::format("{} does not go with --engine-kernels, which fits and tests all of them", other));
   std::vector<std::string> words = {fitting_program()};
   for (const auto& [name, values] : arguments.values)
     words.insert(words.end(), {name, values.back()});
@@ -47,6 +50,8 @@ const Registration kFit(
                     {"--families", Arity::kOptional, "NAME,...",
                      "Fit only these families, and leave the others' files"},
                     {"--heads-only", Arity::kFlag, "", "Fit Tier A alone, without the per-device corrections"},
+                    {"--engine-kernels", Arity::kFlag, "",
+                     "Fit the curves of SGLang's, TensorRT-LLM's and the newer layers' kernels instead"},
                     {"--evaluate", Arity::kFlag, "", "Cross-validate instead; results already in --out are kept"},
                     {"--tests", Arity::kOptional, "NAME,...",
                      "Some of shapes, layouts, ladder, devices, architectures"},

@@ -98,18 +98,18 @@ std::vector<PartSize> sizes_of(Part part, const EngineSettings& engine) {
 
 std::vector<Kernel> kernels_of(const Model& model, const Pool& pool) {
   const ShardedModel sharded{model, pool.engine, shard_model(model, pool.engine)};
-  const ByPart<int> repeats = part_repeats(model, {0, model.layers});
   const std::int64_t cache_tokens = pool.memory.kv_blocks * pool.engine.block_size;
   std::vector<Kernel> kernels;
-  for (std::size_t index = 0; index < kPartCount; ++index) {
-    const auto part = static_cast<Part>(index);
+  for (const PieceCount& count : count_pieces(sharded, {0, model.layers})) {
+    const Part part = count.piece.part;
     // The table of mixed attention has no column for a window.
-    if (repeats(part) == 0 || part == Part::kLocalDecodeBeside)
+    if (part == Part::kLocalDecodeBeside)
       continue;
     for (const PartSize size : sizes_of(part, pool.engine))
       if (std::int64_t{size.count} * size.length <= cache_tokens)
-        for (const KernelCall& call : kernels_of(sharded, part, size))
-          kernels.push_back(call.kernel);
+        for (const KernelCall& call : kernels_of(sharded, count.piece, size))
+          if (call.kernel)
+            kernels.push_back(*call.kernel);
   }
   return kernels;
 }

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "predictors/hardware/device.hpp"
-#include "predictors/kernels/kernel.hpp"
+#include "predictors/kernels/engine_kernel.hpp"
 #include "support/units.hpp"
 
 namespace kernelsight {
@@ -49,6 +49,12 @@ class KernelPredictor {
 
   /// The kernel inside a model, which streams its weights and KV cache from memory. Never below the roofline.
   virtual KernelPrediction predict_serving(const Kernel& kernel) const = 0;
+
+  /// Likewise, for a kernel that has fitted curves. It takes under a microsecond.
+  virtual KernelPrediction predict_by_curves(const EngineKernel& kernel) const = 0;
+
+  /// Whether any prediction may have the basis kMeasured.
+  virtual bool has_measurements() const { return false; }
 };
 
 /// Throws InputError for unreadable parameters or tables, for measurements of another device, and for measurements

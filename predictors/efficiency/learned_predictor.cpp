@@ -37,6 +37,12 @@ Device fitted_device_of(const Device& device, Tier tier) {
   return borrowed ? Device{} : device;
 }
 
+/// Two relatives that were both measured keep to their own rows.
+Device lender_of(const Device& fitted) {
+  const std::string_view relative = near_relative(fitted.id);
+  return relative.empty() || near_relative(relative) == fitted.id ? Device{} : find_device(relative);
+}
+
 const DeviceFit* choose_fit(const FamilyParameters& parameters, const std::string& device, Precision precision,
                             const Extent& extent, Harness harness) {
   const DeviceFit* wanted = nullptr;
@@ -80,6 +86,7 @@ struct LearnedPredictor::Estimate {
   bool extrapolated = false;
   double band = 0;
   bool always_in_model = false;  // it rests on in-model rows, which say nothing of a warm cache
+  bool borrowed = false;         // it rests on a near relative's correction
 };
 
 struct LearnedPredictor::MeasuredSweep {
@@ -95,11 +102,14 @@ std::string_view basis_name(Basis basis) {
   return kNames.at(static_cast<std::size_t>(basis));
 }
 
-LearnedPredictor::LearnedPredictor(Device device, Tier tier, ParameterSource parameters, Measurements measurements)
+LearnedPredictor::LearnedPredictor(Device device, Tier tier, ParameterSource parameters, Measurements measurements,
+                                   std::string curves_folder)
     : device_(std::move(device)),
       fitted_device_(fitted_device_of(device_, tier)),
+      lender_(lender_of(fitted_device_)),
       parameters_(std::move(parameters)),
-      measurements_(std::move(measurements)) {}
+      measurements_(std::move(measurements)),
+      curves_folder_(std::move(curves_folder)) {}
 
 LearnedPredictor::~LearnedPredictor() = default;
 
@@ -125,11 +135,16 @@ LearnedPredictor::Estimate LearnedPredictor::from_datasheet(const Query& query, 
 
 LearnedPredictor::Estimate LearnedPredictor::from_parameters(const Query& query, Harness harness) const {
   const FamilyParameters& parameters = parameters_(query.demand.family);
+  const bool borrows =
+      !lender_.id.empty() && std::none_of(parameters.fits.begin(), parameters.fits.end(), [&](const DeviceFit& fit) {
+        return fit.device == fitted_device_.id && fit.precision == query.demand.precision;
+      });
+  const Device& fitted = borrows ? lender_ : fitted_device_;
   std::optional<Query> on_base;
-  if (!fitted_device_.id.empty() && !same_figures(query.device, fitted_device_))
-    on_base.emplace(query.kernel, fitted_device_);
+  if (!fitted.id.empty() && !same_figures(query.device, fitted))
+    on_base.emplace(query.kernel, fitted);
   const Query& base = on_base ? *on_base : query;
-  const DeviceFit* fit = choose_fit(parameters, fitted_device_.id, query.demand.precision, base.point.extent, harness);
+  const DeviceFit* fit = choose_fit(parameters, fitted.id, query.demand.precision, base.point.extent, harness);
   if (fit == nullptr || query.demand.stand_in || base.demand.stand_in)
     return from_datasheet(query, harness);
   const Seconds prior = prior_time(fit->constants.prior, base.demand, base.device, fit->harness);
@@ -141,10 +156,11 @@ LearnedPredictor::Estimate LearnedPredictor::from_parameters(const Query& query,
           .residual = parameters.heads.blended(base.point, prior, parameters.with_kin.weights) +
                       fit->correction(levels_of(base.point.features)) +
                       (on_base ? softness(base) - softness(query) : 0),
-          .basis = Basis::kFitted,
+          .basis = borrows ? Basis::kDatasheet : Basis::kFitted,
           .extrapolated = !covered,
           .band = std::max(fit->band, covered && !on_base ? 0 : parameters.with_kin.band),
-          .always_in_model = fit->harness == Harness::kInModel};
+          .always_in_model = fit->harness == Harness::kInModel,
+          .borrowed = borrows};
 }
 
 LearnedPredictor::MeasuredSweep& LearnedPredictor::prepared(const Sweep& sweep) const {
@@ -325,9 +341,8 @@ KernelPrediction LearnedPredictor::predict_serving(const Kernel& kernel) const {
     return sum_of_parts(*mixed, true);
   const Sweep* sweep = sweep_for(query.demand, Harness::kInModel);
   const bool foreign = sweep != nullptr && is_foreign(*sweep);
-  KernelPrediction prediction =
-      report(query, foreign ? from_parameters(query, Harness::kInModel) : estimate(query, Harness::kInModel),
-             Harness::kInModel);
+  const Estimate chosen = foreign ? from_parameters(query, Harness::kInModel) : estimate(query, Harness::kInModel);
+  KernelPrediction prediction = report(query, chosen, Harness::kInModel);
   // Microbenchmarks of quantised products are slower below one tile of rows than at it, which serving is not.
   if (const auto* gemm = std::get_if<Gemm>(&kernel);
       gemm != nullptr && gemm->m < kSmallestTileRows && query.demand.precision != Precision::kBf16)
@@ -336,7 +351,8 @@ KernelPrediction LearnedPredictor::predict_serving(const Kernel& kernel) const {
   // Some devices' fp8 sweeps time a slow kernel, which the shared heads inherit. While reading the weights binds it,
   // a served product costs no more than the bf16 one with as many bytes.
   if (const auto* gemm = std::get_if<Gemm>(&kernel); gemm != nullptr && gemm->weights == Precision::kFp8 &&
-                                                     device_.fp8_flops > 0 && prediction.basis == Basis::kDatasheet) {
+                                                     !gemm->weight_only && !chosen.borrowed && device_.fp8_flops > 0 &&
+                                                     prediction.basis == Basis::kDatasheet) {
     const std::int64_t rows = std::min(gemm->m, kMemoryBoundRows);
     const Seconds same_bytes = predict_serving(Gemm{Precision::kBf16, rows, gemm->n, ceil_div(gemm->k, 2)}).time;
     prediction.time = std::min(prediction.time, same_bytes * real(gemm->m) / real(rows));
@@ -363,6 +379,12 @@ KernelPrediction LearnedPredictor::predict_serving(const Kernel& kernel) const {
   return prediction;
 }
 
+KernelPrediction LearnedPredictor::predict_by_curves(const EngineKernel& kernel) const {
+  if (!curves_)
+    curves_.emplace(read_curves(curves_folder_), device_, fitted_device_.id);
+  return curves_->predict(kernel);
+}
+
 std::shared_ptr<const LearnedPredictor> open_learned_predictor(const Device& device,
                                                                const PredictorSettings& settings) {
   if (settings.tier == Tier::kA && !settings.measurements.empty())
@@ -370,7 +392,8 @@ std::shared_ptr<const LearnedPredictor> open_learned_predictor(const Device& dev
         "tier a uses the datasheet alone, which contradicts giving measurements: use tier b, or leave them out");
   return std::make_shared<LearnedPredictor>(
       device, settings.tier, settings.fitted.empty() ? shipped_parameters() : read_parameters(settings.fitted),
-      settings.measurements.empty() ? Measurements{} : read_measurements(settings.measurements, device));
+      settings.measurements.empty() ? Measurements{} : read_measurements(settings.measurements, device),
+      settings.fitted);
 }
 
 std::shared_ptr<const KernelPredictor> open_kernel_predictor(const Device& device, const PredictorSettings& settings) {

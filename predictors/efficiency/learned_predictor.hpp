@@ -4,8 +4,10 @@
 
 #include <map>
 #include <memory>
+#include <optional>
+#include <string>
 
-#include "predictors/efficiency/kernel_predictor.hpp"
+#include "predictors/efficiency/curves.hpp"
 #include "predictors/efficiency/measurements.hpp"
 #include "predictors/efficiency/parameters.hpp"
 
@@ -14,11 +16,14 @@ namespace kernelsight {
 /// Prepares each family at first use, so one object serves one thread.
 class LearnedPredictor : public KernelPredictor {
  public:
-  LearnedPredictor(Device device, Tier tier, ParameterSource parameters, Measurements measurements = {});
+  LearnedPredictor(Device device, Tier tier, ParameterSource parameters, Measurements measurements = {},
+                   std::string curves_folder = {});
   ~LearnedPredictor() override;
 
   KernelPrediction predict(const Kernel& kernel) const override;
   KernelPrediction predict_serving(const Kernel& kernel) const override;
+  KernelPrediction predict_by_curves(const EngineKernel& kernel) const override;
+  bool has_measurements() const override { return !measurements_.sweeps.empty(); }
 
   struct Verdict {
     KernelPrediction prediction;
@@ -47,8 +52,11 @@ class LearnedPredictor : public KernelPredictor {
 
   Device device_;
   Device fitted_device_;  // whose corrections apply: the base of an edited device. Its id is empty in Tier A.
+  Device lender_;         // the measured relative of a device that has no measurements, whose corrections then apply
   ParameterSource parameters_;
   Measurements measurements_;
+  std::string curves_folder_;
+  mutable std::optional<CurveBook> curves_;
   mutable std::map<std::pair<Family, Precision>, Loan> loans_;
   mutable std::map<const Sweep*, std::unique_ptr<MeasuredSweep>> prepared_;
 };

@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -41,7 +42,10 @@ struct Writer {
     bytes += value;
   }
   void forest(const Forest& value) { text(value.words); }
-  void count(const std::vector<DeviceFit>& fits) { plain(static_cast<std::uint32_t>(fits.size())); }
+  template <typename T>
+  void count(const std::vector<T>& fits) {
+    plain(static_cast<std::uint32_t>(fits.size()));
+  }
 
   std::string bytes;
 };
@@ -70,9 +74,10 @@ struct Reader {
     if (owner && !value.is_well_formed())
       fail();
   }
-  void count(std::vector<DeviceFit>& fits) {
+  template <typename T>
+  void count(std::vector<T>& fits) {
     const std::size_t size = number();
-    if (size > rest.size() / sizeof(PriorFit))
+    if (size > rest.size() / std::min(sizeof(PriorFit), sizeof(CurveConstants)))
       fail();
     fits.resize(size);
   }
@@ -98,11 +103,31 @@ void transfer(Archive& archive, Parameters& parameters) {
   plain(parameters.with_kin, parameters.without_kin, parameters.ceiling, parameters.metric);
 }
 
+template <typename Archive, typename Curves>
+void transfer_curves(Archive& archive, Curves& curves) {
+  const auto plain = [&](auto&... members) { (archive.plain(members), ...); };
+  archive.count(curves);
+  for (auto& curve : curves) {
+    archive.text(curve.implementation);
+    archive.text(curve.device);
+    plain(curve.operation, curve.precision, curve.architecture, curve.constants, curve.most_flops, curve.most_bytes,
+          curve.band, curve.borrowed_band);
+  }
+}
+
 std::uint32_t checksum(std::string_view bytes) {
   return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
-FamilyParameters decode(Reader reader) {
+std::string with_header(const Writer& body) {
+  Writer file{std::string(kMagic)};
+  file.bytes.reserve(kHeaderBytes + body.bytes.size());
+  file.plain(kParameterFormatVersion);
+  file.plain(checksum(body.bytes));
+  return file.bytes + body.bytes;
+}
+
+void check_header(Reader& reader) {
   if (!reader.rest.starts_with(kMagic))
     throw InputError({reader.name}, "this is not a file of parameters from `fit`");
   reader.take(kMagic.size());
@@ -112,6 +137,17 @@ FamilyParameters decode(Reader reader) {
                                                 version, kParameterFormatVersion));
   if (const std::uint32_t expected = reader.number(); reader.owner && expected != checksum(reader.rest))
     reader.fail();
+}
+
+std::vector<Curve> decode_curves(Reader reader) {
+  check_header(reader);
+  std::vector<Curve> curves;
+  transfer_curves(reader, curves);
+  return curves;
+}
+
+FamilyParameters decode(Reader reader) {
+  check_header(reader);
   FamilyParameters parameters;
   transfer(reader, parameters);
   return parameters;
@@ -157,11 +193,28 @@ std::string parameter_file_name(Family family) {
 std::string encode_parameters(const FamilyParameters& parameters) {
   Writer body;
   transfer(body, parameters);
-  Writer file{std::string(kMagic)};
-  file.bytes.reserve(kHeaderBytes + body.bytes.size());
-  file.plain(kParameterFormatVersion);
-  file.plain(checksum(body.bytes));
-  return file.bytes + body.bytes;
+  return with_header(body);
+}
+
+std::string encode_curves(const std::vector<Curve>& curves) {
+  Writer body;
+  transfer_curves(body, curves);
+  return with_header(body);
+}
+
+std::vector<Curve> read_curves(const std::string& folder) {
+  std::vector<Curve> curves;
+  // Of two curves of one kernel and device, the first is used.
+  if (const std::string path = fmt::format("{}/{}", folder, kCurvesFileName);
+      !folder.empty() && access(path.c_str(), F_OK) == 0) {
+    const auto bytes = std::make_shared<const std::string>(read_bytes(path, kMostFileBytes));
+    curves = decode_curves({path, *bytes, bytes});
+  }
+  const std::string path = fmt::format("predictors/fitted/{}", kCurvesFileName);
+  if (const std::optional<std::string_view> bytes = find_resource(path))
+    for (Curve& curve : decode_curves({path, *bytes}))
+      curves.push_back(std::move(curve));
+  return curves;
 }
 
 ParameterSource shipped_parameters() {
@@ -188,6 +241,8 @@ ParameterSource read_parameters(const std::string& folder) {
     (*decoded)[i] = decode({path, *bytes, bytes});
     found = true;
   }
+  if (!found && access(fmt::format("{}/{}", folder, kCurvesFileName).c_str(), F_OK) == 0)
+    return shipped_parameters();
   if (!found)
     throw InputError(
         {folder}, "no fitted parameters here: expected the folder that `fit --out` wrote, with files such as gemm.bin");

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "predictors/efficiency/curves.hpp"
 #include "predictors/efficiency/heads.hpp"
 #include "predictors/efficiency/interpolation.hpp"
 #include "predictors/efficiency/prior.hpp"
@@ -61,7 +62,13 @@ using ParameterSource = std::function<const FamilyParameters&(Family)>;
 
 /// The parameters that are built into the program, each family decoded at first use.
 ParameterSource shipped_parameters();
+/// A folder with curves alone leaves the shipped families in place.
 /// Throws InputError if the folder holds no parameters, damaged ones, or those of another format.
 ParameterSource read_parameters(const std::string& folder);
+
+inline constexpr std::string_view kCurvesFileName = "engine_kernels.bin";
+std::string encode_curves(const std::vector<Curve>& curves);
+/// The shipped curves, with those of `folder`, if it is given and has any, in place of theirs.
+std::vector<Curve> read_curves(const std::string& folder);
 
 }  // namespace kernelsight

@@ -116,7 +116,7 @@ struct Arithmetic {
   Bytes input_bytes = 2;
   bool widens_weights = false;  // weights are converted to 16 bits on the way to the tensor cores
 };
-Arithmetic arithmetic_of(Precision weights, const Device& device);
+Arithmetic arithmetic_of(Precision weights, const Device& device, bool weight_only = false);
 
 /// `count` products of `rows` rows, each with a weight of its own.
 struct RowGroup {

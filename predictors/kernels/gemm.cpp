@@ -70,8 +70,8 @@ float fill(std::int64_t size, std::int64_t tile) {
 
 }  // namespace
 
-Arithmetic arithmetic_of(Precision weights, const Device& device) {
-  const auto weight_only = [&](Bytes weight_bytes) {
+Arithmetic arithmetic_of(Precision weights, const Device& device, bool weight_only) {
+  const auto widened = [&](Bytes weight_bytes) {
     return Arithmetic{Precision::kInt4, weights != Precision::kInt4, device.bf16_flops, weight_bytes, 2, true};
   };
   constexpr Bytes kInt4Bytes = 0.5 + 2.0 / 128;
@@ -82,14 +82,15 @@ Arithmetic arithmetic_of(Precision weights, const Device& device) {
       return {Precision::kBf16, true, device.fp32_flops, 4, 4};
     case Precision::kFp8:
     case Precision::kFp8Block:
-      return device.fp8_flops > 0 ? Arithmetic{weights, false, device.fp8_flops, 1, 1} : weight_only(1);
+      return device.fp8_flops > 0 && !weight_only ? Arithmetic{weights, false, device.fp8_flops, 1, 1} : widened(1);
     case Precision::kNvfp4:
-      return device.fp4_flops > 0 ? Arithmetic{weights, false, device.fp4_flops, kNvfp4Bytes, kNvfp4Bytes}
-                                  : weight_only(kNvfp4Bytes);
+      return device.fp4_flops > 0 && !weight_only
+                 ? Arithmetic{weights, false, device.fp4_flops, kNvfp4Bytes, kNvfp4Bytes}
+                 : widened(kNvfp4Bytes);
     case Precision::kMxfp4:
       return {weights, false, device.bf16_flops, kMxfp4Bytes, 2, true};
     case Precision::kInt4:
-      return weight_only(kInt4Bytes);
+      return widened(kInt4Bytes);
     default:
       return {Precision::kBf16, false, device.bf16_flops};
   }
@@ -144,7 +145,7 @@ void add_quantisation(std::vector<Stage>& stages, double rows, double k, const A
 }
 
 Demand family_demand(const Gemm& shape, const Device& device) {
-  const Arithmetic arithmetic = arithmetic_of(shape.weights, device);
+  const Arithmetic arithmetic = arithmetic_of(shape.weights, device, shape.weight_only);
   // Dense products with weight-only quantisation run Marlin, for which the 16-bit kernel stands in.
   Demand demand{.precision = arithmetic.widens_weights ? Precision::kBf16 : arithmetic.precision,
                 .stand_in = arithmetic.stand_in || arithmetic.widens_weights};

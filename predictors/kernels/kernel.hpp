@@ -15,6 +15,7 @@ struct Gemm {
   std::int64_t m = 1;
   std::int64_t n = 1;
   std::int64_t k = 1;
+  bool weight_only = false;  // fp8 or nvfp4 weights that are multiplied in 16 bits
 };
 
 /// The product that gives the logits: m is sequences and n the vocabulary shard.

@@ -4,23 +4,25 @@
 
 #include <algorithm>
 
+#include "predictors/model/layers/mixer.hpp"
 #include "predictors/model/model.hpp"
 
 namespace kernelsight {
 namespace {
 
+int expert_ranks(const EngineSettings& engine) {
+  if (!engine.enable_expert_parallel)
+    return 1;
+  return engine.experts.parallel_size > 0 ? engine.experts.parallel_size
+                                          : engine.tensor_parallel_size * engine.data_parallel_size;
+}
+
 std::string tensor_fault(const Model& model, int tp) {
   const auto indivisible = [&](int size, std::string_view what) {
     return fmt::format("tensor_parallel_size {} does not divide the {} {} of {}", tp, size, what, model.name);
   };
-  if (model.heads % tp != 0)
-    return indivisible(model.heads, "attention heads");
-  if (model.kv_heads % tp != 0 && tp % model.kv_heads != 0)
-    return indivisible(model.kv_heads, "KV heads") + ", and is no multiple of them";
-  const bool has_mlp =
-      std::any_of(model.layer_kinds.begin(), model.layer_kinds.end(), [](const Layer& layer) { return !layer.moe; });
-  if (has_mlp && model.mlp_width % tp != 0)
-    return indivisible(model.mlp_width, "MLP columns");
+  if (std::string fault = layer_split_fault(model, tp); !fault.empty())
+    return fault;
   if (model.experts.shared_width % tp != 0)
     return indivisible(model.experts.shared_width, "shared-expert columns");
   return "";
@@ -30,11 +32,19 @@ std::string expert_fault(const Model& model, const EngineSettings& engine) {
   if (!model.is_moe())
     return engine.enable_expert_parallel ? fmt::format("enable_expert_parallel: {} has no experts", model.name) : "";
   const int ranks = engine.tensor_parallel_size * engine.data_parallel_size;
-  if (engine.enable_expert_parallel && model.experts.count % ranks != 0)
+  const int dealt = expert_ranks(engine);
+  if (ranks % dealt != 0)
+    return fmt::format("the expert-parallel size {} does not divide the {} GPUs of a stage", dealt, ranks);
+  const int missing = missing_expert_slots(model, engine);
+  const int slots = model.experts.count + engine.experts.redundant;
+  if (slots < dealt || (missing > 0 && engine.kind == EngineKind::kVllm))
     return fmt::format(
         "enable_expert_parallel: the {} experts of {} are not divisible by the expert-parallel size {} "
-        "(tensor_parallel_size x data_parallel_size)",
-        model.experts.count, model.name, ranks);
+        "(tensor_parallel_size x data_parallel_size); with load balancing and {} redundant experts they would be",
+        slots, model.name, dealt, engine.experts.redundant + missing);
+  if (engine.enable_expert_parallel && model.experts.width % (ranks / dealt) != 0)
+    return fmt::format("the {} GPUs that share each expert of {} do not divide its {} columns", ranks / dealt,
+                       model.name, model.experts.width);
   if (!engine.enable_expert_parallel && model.experts.width % ranks != 0)
     return fmt::format(
         "tensor_parallel_size x data_parallel_size, {}, does not divide the {} columns of an expert of "
@@ -62,6 +72,16 @@ bool uses_all_to_all(const EngineSettings& engine) {
   return engine.experts.exchange != Exchange::kGatherScatter && whole_experts && own_tokens;
 }
 
+ExpertPlacement expert_placement(const Model& model, const EngineSettings& engine, int ranks) {
+  return {model.experts.count,      model.experts.per_token, ranks,
+          engine.experts.redundant, engine.experts.balanced, engine.expert_skew};
+}
+
+int missing_expert_slots(const Model& model, const EngineSettings& engine) {
+  const int ranks = expert_ranks(engine);
+  return model.is_moe() ? (ranks - (model.experts.count + engine.experts.redundant) % ranks) % ranks : 0;
+}
+
 std::string sharding_fault(const Model& model, const EngineSettings& engine) {
   if (engine.pipeline_parallel_size > model.layers)
     return fmt::format("pipeline_parallel_size {} exceeds the {} layers of {}", engine.pipeline_parallel_size,
@@ -79,8 +99,10 @@ Shard shard_model(const Model& model, const EngineSettings& engine) {
               .mlp_width = model.mlp_width / tp,
               .shared_expert_width = model.experts.shared_width / tp,
               .vocabulary = static_cast<int>(ceil_div(model.vocabulary, tp))};
-  if (model.is_moe())
-    (engine.enable_expert_parallel ? shard.expert_ep : shard.expert_tp) = tp * engine.data_parallel_size;
+  if (model.is_moe()) {
+    shard.expert_ep = expert_ranks(engine);
+    shard.expert_tp = tp * engine.data_parallel_size / shard.expert_ep;
+  }
   return shard;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "predictors/kernels/expert_load.hpp"
 #include "predictors/model/engine_settings.hpp"
 
 namespace kernelsight {
@@ -32,7 +33,13 @@ struct Shard {
 /// Whether tokens go only to the GPUs of their experts. Otherwise every GPU gets every token.
 bool uses_all_to_all(const EngineSettings& engine);
 
-/// Why vLLM cannot divide the model so; empty if it can.
+/// The model's experts, with the engine's redundant slots and skew, dealt to `ranks` GPUs.
+ExpertPlacement expert_placement(const Model& model, const EngineSettings& engine, int ranks);
+
+/// The redundant experts to add so that every GPU holds as many.
+int missing_expert_slots(const Model& model, const EngineSettings& engine);
+
+/// Why the engine cannot divide the model so; empty if it can.
 std::string sharding_fault(const Model& model, const EngineSettings& engine);
 
 /// Throws InputError with the sharding_fault.

@@ -26,11 +26,20 @@ std::pair<int, int> cell_of(int size) {
   return {first, first + std::min(width, std::numeric_limits<int>::max() - first)};
 }
 
+/// All that the pieces' kernels depend on, besides the device.
 std::string signature(const ShardedModel& sharded) {
   const EngineSettings& engine = sharded.engine;
-  return fmt::format("{} {} {} {} {} {} {} {}", to_json(describe_model(sharded.model), -1), engine.tensor_parallel_size,
-                     sharded.shard.expert_tp, sharded.shard.expert_ep, engine.expert_skew, precision_name(engine.dtype),
-                     precision_name(engine.weights), precision_name(engine.kv_cache));
+  const ExpertSettings& experts = engine.experts;
+  std::string text = to_json(describe_model(sharded.model), -1);
+  for (const Precision precision :
+       {engine.dtype, engine.weights, engine.kv_cache, engine.state.value_or(sharded.model.state)})
+    text += precision_name(precision);
+  return text + fmt::format(" {} {} {} {} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(engine.kind),
+                            engine.tensor_parallel_size, sharded.model.is_moe() ? engine.data_parallel_size : 1,
+                            engine.decode_context_parallel_size, sharded.shard.expert_tp, sharded.shard.expert_ep,
+                            engine.expert_skew, uses_all_to_all(engine), experts.balanced, experts.redundant,
+                            experts.backend, engine.attention_backend, sharded.drafts,
+                            static_cast<int>(sharded.drafts ? engine.speculation.drafter : Drafter::kByCost));
 }
 
 }  // namespace
@@ -53,32 +62,39 @@ std::shared_ptr<PartTables> PartTables::open(const std::shared_ptr<const KernelP
 }
 
 PartTables::PartTables(const KernelPredictor& predictor, ShardedModel sharded)
-    : predictor_(predictor), sharded_(std::move(sharded)) {}
+    : predictor_(predictor), sharded_(std::move(sharded)) {
+  for (const PieceCount& count : count_pieces(sharded_, {0, sharded_.model.layers}))
+    pieces_.push_back(count.piece);
+  tables_.resize(pieces_.size());
+}
 
 std::size_t PartTables::SizeHash::operator()(const PartSize& size) const {
   constexpr std::size_t kOdd = 0x9E3779B97F4A7C15;
-  return (static_cast<std::size_t>(size.count) * kOdd + size.length) * kOdd + size.history;
+  return (static_cast<std::size_t>(size.count) * kOdd + size.length) * kOdd + size.history + size.queries;
 }
 
-const PartCost& PartTables::knot(Part part, PartSize size) {
-  auto& knots = knots_(part);
+const PartCost& PartTables::knot(std::size_t piece, PartSize size) {
+  auto& knots = tables_[piece].knots;
   if (const auto found = knots.find(size); found != knots.end())
     return found->second;
-  return knots.emplace(size, predict_part(predictor_, sharded_, part, size)).first->second;
+  return knots.emplace(size, predict_piece(predictor_, sharded_, pieces_[piece], size)).first->second;
 }
 
 /// At least this much of a layer's time is in its products with weights, whatever attention takes.
 Seconds PartTables::rest_of_layer(std::int64_t tokens) {
   const auto count = static_cast<int>(std::bit_floor(std::min<std::uint64_t>(tokens, kMostRemembered / 2)));
-  return by_count(sharded_.model.is_moe() ? Part::kRoutedExperts : Part::kMlpGemms, count).time;
+  const Part heavy = sharded_.model.is_moe() ? Part::kRoutedExperts : Part::kMlpGemms;
+  const auto found =
+      std::find_if(pieces_.begin(), pieces_.end(), [&](const Piece& each) { return each.part == heavy; });
+  return found == pieces_.end() ? 0 : by_count(found - pieces_.begin(), count).time;
 }
 
-PartTables::Segment PartTables::find_segment(Part part, PartSize size, int PartSize::* axis, std::pair<int, int> cell,
-                                             Seconds rest) {
+PartTables::Segment PartTables::find_segment(std::size_t piece, PartSize size, int PartSize::* axis,
+                                             std::pair<int, int> cell, Seconds rest) {
   const int wanted = size.*axis;
   const auto at = [&](int value) {
     size.*axis = value;
-    return knot(part, size);
+    return knot(piece, size);
   };
   auto [first, end] = cell;
   if (wanted == first || wanted == end)
@@ -99,33 +115,36 @@ PartTables::Segment PartTables::find_segment(Part part, PartSize size, int PartS
   return segment;
 }
 
-PartCost PartTables::fill_count(Part part, int count) {
-  const KernelGroup group = group_of(part);
+PartCost PartTables::fill_count(std::size_t piece, int count) {
+  const KernelGroup group = group_of(pieces_[piece].part);
   const bool small = group == KernelGroup::kSmallKernels;
   const bool exact = group == KernelGroup::kGemm || (!small && count <= kExactTokens);
   const std::pair<int, int> cell = exact ? std::pair{count, count} : cell_of(count);
-  const PartCost cost = find_segment(part, {count}, &PartSize::count, cell, small ? rest_of_layer(count) : 0).at(count);
+  const PartCost cost =
+      find_segment(piece, {count}, &PartSize::count, cell, small ? rest_of_layer(count) : 0).at(count);
   if (count >= kMostRemembered)
     return cost;
-  std::vector<PartCost>& known = by_count_(part);
+  std::vector<PartCost>& known = tables_[piece].by_count;
   if (count >= std::ssize(known))
     known.resize(count + 1);
   return known[count] = cost;
 }
 
 /// Interpolating over length and history would take more predictions than there are chunks.
-PartCost PartTables::prefill(Part part, PartSize size) {
-  if (knots_(part).size() >= kMostRemembered)
-    knots_(part).clear();
-  return knot(part, size);
+PartCost PartTables::prefill(std::size_t piece, PartSize size) {
+  if (tables_[piece].knots.size() >= kMostRemembered)
+    tables_[piece].knots.clear();
+  return knot(piece, size);
 }
 
-const PartTables::Segment& PartTables::find_decode(Part part, int batch, int context) {
-  std::vector<Segment>& recent = recent_decodes_(part);
-  if (batch >= std::ssize(recent))
-    recent.resize(batch + 1);
-  return recent[batch] =
-             find_segment(part, {batch, context}, &PartSize::length, cell_of(context), rest_of_layer(batch));
+const PartTables::Segment& PartTables::find_decode(std::size_t piece, PartSize size) {
+  std::vector<Segment>& recent = tables_[piece].recent_decodes;
+  if (size.count >= std::ssize(recent))
+    recent.resize(size.count + 1);
+  Segment& segment = recent[size.count];
+  segment = find_segment(piece, size, &PartSize::length, cell_of(size.length), rest_of_layer(size.count));
+  segment.queries = size.queries;
+  return segment;
 }
 
 }  // namespace kernelsight

@@ -1,4 +1,4 @@
-// Kernel times by part, interpolated between predictions. A size's knots are found by halving a fixed cell until it
+// Kernel times by piece, interpolated between predictions. A size's knots are found by halving a fixed cell until it
 // is straight, and are predicted when first needed, so answers do not depend on the order in which a table fills.
 #pragma once
 
@@ -19,19 +19,23 @@ class PartTables {
 
   PartTables(const KernelPredictor& predictor, ShardedModel sharded);
 
+  /// Those of the whole model. The tables are asked by a piece's place among them.
+  const std::vector<Piece>& pieces() const { return pieces_; }
+
   /// For every part but attention.
-  PartCost by_count(Part part, int count) {
-    const std::vector<PartCost>& known = by_count_(part);
-    return count < std::ssize(known) && known[count].time > 0 ? known[count] : fill_count(part, count);
+  PartCost by_count(std::size_t piece, int count) {
+    const std::vector<PartCost>& known = tables_[piece].by_count;
+    return count < std::ssize(known) && known[count].time > 0 ? known[count] : fill_count(piece, count);
   }
 
-  PartCost prefill(Part part, PartSize size);
+  PartCost prefill(std::size_t piece, PartSize size);
 
   /// The inner loop of a simulation. A batch's context creeps up, so it is mostly on the segment of the last step.
-  PartCost decode(Part part, int batch, int context) {
-    const std::vector<Segment>& recent = recent_decodes_(part);
-    const bool known = batch < std::ssize(recent) && recent[batch].holds(context);
-    return (known ? recent[batch] : find_decode(part, batch, context)).at(context);
+  PartCost decode(std::size_t piece, PartSize size) {
+    const std::vector<Segment>& recent = tables_[piece].recent_decodes;
+    const bool known = size.count < std::ssize(recent) && recent[size.count].holds(size.length) &&
+                       recent[size.count].queries == size.queries;
+    return (known ? recent[size.count] : find_decode(piece, size)).at(size.length);
   }
 
  private:
@@ -41,6 +45,7 @@ class PartTables {
     int end = 0;
     PartCost start;
     PartCost slope;
+    int queries = 1;
 
     bool holds(int size) const { return size >= first && size < end; }
     PartCost at(int size) const {
@@ -54,18 +59,23 @@ class PartTables {
     std::size_t operator()(const PartSize& size) const;
   };
 
-  const PartCost& knot(Part part, PartSize size);
+  struct Table {
+    std::unordered_map<PartSize, PartCost, SizeHash> knots;
+    std::vector<PartCost> by_count;       // a time of 0 marks one that is not filled
+    std::vector<Segment> recent_decodes;  // by count
+  };
+
+  const PartCost& knot(std::size_t piece, PartSize size);
   Seconds rest_of_layer(std::int64_t tokens);
   /// The segment of `size` along `axis`, within the cell from `first` to `end`.
-  Segment find_segment(Part part, PartSize size, int PartSize::* axis, std::pair<int, int> cell, Seconds rest);
-  PartCost fill_count(Part part, int count);
-  const Segment& find_decode(Part part, int batch, int context);
+  Segment find_segment(std::size_t piece, PartSize size, int PartSize::* axis, std::pair<int, int> cell, Seconds rest);
+  PartCost fill_count(std::size_t piece, int count);
+  const Segment& find_decode(std::size_t piece, PartSize size);
 
   const KernelPredictor& predictor_;
   ShardedModel sharded_;
-  ByPart<std::unordered_map<PartSize, PartCost, SizeHash>> knots_;
-  ByPart<std::vector<PartCost>> by_count_;       // a time of 0 marks one that is not filled
-  ByPart<std::vector<Segment>> recent_decodes_;  // by batch
+  std::vector<Piece> pieces_;
+  std::vector<Table> tables_;
 };
 
 }  // namespace kernelsight

@@ -1,23 +1,21 @@
-// The kernels that vLLM launches, in parts that each depend on one size and belong to one KernelGroup.
+// The kernels that an engine launches, in parts that each depend on one size and belong to one KernelGroup.
 #pragma once
 
 #include <array>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <vector>
 
-#include "predictors/efficiency/kernel_predictor.hpp"
 #include "predictors/model/model.hpp"
 #include "predictors/model/sharding.hpp"
+#include "predictors/step/kernel_call.hpp"
 #include "predictors/step/step_cost.hpp"
 
 namespace kernelsight {
 
 /// In the order of a forward pass. "Local" parts serve the layers that attend to a window or chunk; "beside" ones
-/// are the decodes of a step that also has prefills.
+/// are the decodes of a step that also has prefills. "Attention" stands for any mixer.
 enum class Part {
   kEmbedding,
+  kDraftInput,
   kNorms,
   kAttentionGemms,
   kAttentionSmall,
@@ -32,6 +30,7 @@ enum class Part {
   kMoeGemms,
   kMoeSmall,
   kRoutedExperts,
+  kGatheredTokens,
   kLmHead,
   kSampling,
 };
@@ -47,9 +46,10 @@ struct ByPart : std::array<T, kPartCount> {
 KernelGroup group_of(Part part);
 
 struct PartSize {
-  int count = 0;    // tokens, or for attention and the LM head sequences
-  int length = 0;   // attention: a prefill's new tokens, or a decode's context
+  int count = 0;    // tokens; for prefill attention, sequences
+  int length = 0;   // attention: a prefill's new tokens, or the decodes' contexts over their tokens
   int history = 0;  // prefill attention
+  int queries = 1;  // decode attention: the tokens of each sequence
 
   bool operator==(const PartSize&) const = default;
 };
@@ -68,38 +68,41 @@ struct PartCost {
   }
 };
 
-struct KernelCall {
-  std::string_view name;
-  Kernel kernel;
-  int calls = 1;                       // in one layer
-  std::optional<Kernel> already_paid;  // the share of the call that another part counts
-  std::optional<Moe> stand_in;         // prices the call, unless the user has measured `kernel` itself
-  bool overlapped = false;             // on a second stream, it takes only its share of the GPU's throughput
-};
-
 /// What decides the kernels' shapes.
 struct ShardedModel {
   Model model;
   EngineSettings engine;
   Shard shard;
   Device device;
+  bool drafts = false;  // it is a drafter_model
 };
 
-std::vector<KernelCall> kernels_of(const ShardedModel& sharded, Part part, PartSize size);
+/// A part of some kind of layer. `layer` holds only what the part depends on, so that other layers can share it.
+struct Piece {
+  Part part = Part::kEmbedding;
+  Layer layer;
 
-struct CallCost : KernelPrediction {
-  double marlin_flops = 0;
+  bool operator==(const Piece&) const = default;
 };
 
-/// One call as served, less what is already paid.
-CallCost predict_call(const KernelPredictor& predictor, const KernelCall& call);
+struct PieceCount {
+  Piece piece;
+  int repeats = 0;
+  int in_expert_layers = 0;  // of those
+};
 
-PartCost predict_part(const KernelPredictor& predictor, const ShardedModel& sharded, Part part, PartSize size);
+/// The distinct pieces of a stage's pass, in the order of their parts.
+std::vector<PieceCount> count_pieces(const ShardedModel& sharded, LayerRange layers);
 
 /// How many times each part runs in a stage's pass.
 ByPart<int> part_repeats(const Model& model, LayerRange layers);
 
-/// The shape for people, such as "bf16 64 x 6144 x 4096".
-std::string shape_text(const Kernel& kernel);
+/// Whether a step with prefills leaves the piece out, because the prefill's kernel includes it.
+bool is_inside_prefill(const ShardedModel& sharded, const Piece& piece);
+
+KernelCalls kernels_of(const ShardedModel& sharded, const Piece& piece, PartSize size);
+
+PartCost predict_piece(const KernelPredictor& predictor, const ShardedModel& sharded, const Piece& piece,
+                       PartSize size);
 
 }  // namespace kernelsight

@@ -1,62 +1,47 @@
-// t_gpu of a stage = sum over parts of (repeats in the stage) x max(serving scale x predicted time, roofline).
+// A step is a pass of the model, then those of its drafter.
 #include "predictors/step/step_pricer.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
-#include "predictors/step/host_constants.hpp"
-#include "predictors/step/part_tables.hpp"
+#include "predictors/model/precision.hpp"
+#include "predictors/step/pass_pricer.hpp"
 #include "predictors/step/step_traffic.hpp"
 
 namespace kernelsight {
 namespace {
 
-enum class Source { kTables, kDirect };
-
-constexpr auto kDecodeGroup = static_cast<std::size_t>(KernelGroup::kDecodeAttention);
-
-/// A part's cost in one layer, as served.
-struct Served {
-  Seconds time = 0;
-  Seconds extrapolated = 0;
+/// One of a step's passes.
+struct StepPass {
+  PassPricer* pricer = nullptr;
+  PassRole role;
+  bool undrafted = false;  // it runs the decodes alone, with one token each
 };
 
-Served serve(const PartCost& cost, double scale) {
-  return {std::max(scale * cost.time, cost.roofline), scale * cost.extrapolated};
-}
-
-/// Marlin unpacks weights in registers and multiplies with Ampere's warp-level instructions, so its rate follows the
-/// SMs and their clock, not the newer tensor cores.
-FlopsPerSecond marlin_rate(const Device& device, const HostConstants& host) {
-  constexpr double kWarpMmaFlopsPerCycle = 2048;  // of one SM
-  return std::min(device.bf16_flops,
-                  kWarpMmaFlopsPerCycle * device.sm_count * device.clock_hertz / host.marlin_slowdown);
-}
-
-struct RankCost {
-  ByPart<Served> parts{};
-  Seconds total = 0;
-  const BatchShape* batch = nullptr;
+/// A piece of a step of decodes that does not follow from their number on the busiest rank.
+struct OpenCharge {
+  StepPass pass;
+  Charge charge;
+  Part part = Part::kDecode;
+  int rows = 1;  // that share the sum of the contexts
 };
 
-/// A step of decodes alone, without its attention: all of it that does not depend on the contexts.
+/// A step of decodes alone, with all its other pieces added up.
 struct DecodeStep {
   StepCost cost;
-  double attention_scale = 1;
+  std::vector<OpenCharge> open;
 };
 
-/// A small step that has each kind of heavy kernel.
-BatchShape typical_batch(const Model& model) {
-  constexpr int kTokens = 1024;
-  constexpr int kDecodes = 16;
-  return {.prefills = {{kTokens, 0}},
-          .decodes = kDecodes,
-          .decode_tokens = kDecodes,
-          .context_sum = std::int64_t{kDecodes} * kTokens,
-          .longest_context = kTokens,
-          .local_context_sum = std::int64_t{kDecodes} * model.local_context(kTokens)};
+std::optional<PassPricer> drafter_of(const ShardedModel& target,
+                                     const std::shared_ptr<const KernelPredictor>& predictor,
+                                     const HostConstants& host) {
+  ShardedModel drafter{drafter_model(target.model, target.engine), target.engine, target.shard, target.device, true};
+  if (drafter.model.layers == 0)
+    return std::nullopt;
+  return PassPricer(std::move(drafter), predictor, host);
 }
 
 }  // namespace
@@ -65,162 +50,103 @@ struct StepPricer::State {
   ShardedModel sharded;
   HostConstants host;
   std::shared_ptr<const KernelPredictor> predictor;
-  std::shared_ptr<PartTables> tables = PartTables::open(predictor, sharded);
-  CudaGraphs graphs{sharded.engine};
+  PassPricer target{sharded, predictor, host};
+  std::optional<PassPricer> drafter = drafter_of(sharded, predictor, host);
+  StepPlanner planner{sharded};
   TrafficBook book{sharded};
-  Seconds marlin_seconds_per_flop = 1 / marlin_rate(sharded.device, host);
-  std::vector<ByPart<int>> stage_repeats;
-  ByPart<int> repeats = part_repeats(sharded.model, {0, sharded.model.layers});
-  std::vector<std::pair<Part, std::size_t>> parts;  // those that the model has, with their groups
-  std::vector<DecodeStep> decode_steps;             // by the number of decodes
-  std::vector<BatchShape> undrafted;                // kept between steps, to spare the allocation
+  int tokens_per_decode = 1 + sharded.engine.speculation.draft_tokens;
+  std::vector<StepFacts> stage_facts;    // the layers of each stage
+  std::vector<DecodeStep> decode_steps;  // by the number of decodes, and whether they run as two batches
 
-  PartCost part_cost(Part part, KernelGroup group, const Term& term, Source source) const {
-    if (source == Source::kDirect)
-      return predict_part(*predictor, sharded, part, term.size);
-    if (group == KernelGroup::kPrefillAttention)
-      return tables->prefill(part, term.size);
-    if (group == KernelGroup::kDecodeAttention)
-      return tables->decode(part, term.size.count, term.size.length);
-    return tables->by_count(part, term.size.count);
-  }
-
-  /// Draft tokens share the reading of their request's cache, but not the arithmetic on it.
-  Seconds verification_roofline(const BatchShape& batch, const Term& term) const {
-    const Model& model = sharded.model;
-    const double per_head = model.is_latent() ? 2 * model.latent.kv_rank + model.latent.rope_dim : 2 * model.head_dim;
-    const double pairs = 1.0 * term.size.length * term.size.count * batch.decode_tokens / batch.decodes;
-    const bool fp8 = sharded.engine.kv_cache == Precision::kFp8;
-    return 2 * pairs * sharded.shard.heads * per_head /
-           std::max(sharded.device.bf16_flops, fp8 ? sharded.device.fp8_flops : 0);
-  }
-
-  RankCost rank_cost(const StepPlan& plan, const BatchShape& batch, Source source) const {
-    const ByPart<Term> terms = rank_terms(sharded.model, plan, batch);
-    const KernelGroupTimes scales = serving_scales(host, plan.padded_tokens);
-    RankCost rank{.batch = &batch};
-    for (const auto& [part, group] : parts) {
-      const Term& term = terms(part);
-      if (term.weight == 0)
-        continue;
-      PartCost cost = part_cost(part, static_cast<KernelGroup>(group), term, source);
-      if (group == kDecodeGroup && batch.decodes > 0 && batch.decode_tokens > batch.decodes)
-        cost.roofline = std::max(cost.roofline, verification_roofline(batch, term));
-      Served served = serve(cost, scales[group]);
-      served.time += cost.marlin_flops * marlin_seconds_per_flop;
-      served.extrapolated += cost.marlin_flops * marlin_seconds_per_flop;
-      rank.parts(part) = {term.weight * served.time, term.weight * served.extrapolated};
-      rank.total += repeats(part) * rank.parts(part).time;
-    }
-    return rank;
-  }
-
-  /// Ranks in lock-step meet at every expert layer, so the slowest sets the pace.
-  RankCost slowest_rank(const StepPlan& plan, std::span<const BatchShape> ranks, Source source) const {
-    RankCost slowest = rank_cost(plan, ranks.front(), source);
-    for (const BatchShape& batch : ranks.subspan(1))
-      if (const RankCost rank = rank_cost(plan, batch, source); rank.total > slowest.total)
-        slowest = rank;
-    return slowest;
-  }
-
-  void assemble(const StepPlan& plan, const RankCost& rank, StepCost& out) {
+  /// Sets all of `out` but its kernels.
+  void begin(const StepPlan& plan, StepCost& out) {
     out.traffic = &book.traffic(plan);
     out.by_group = {};
     out.extrapolated = 0;
-    for (const auto& [part, group] : parts) {
-      out.by_group[group] += repeats(part) * rank.parts(part).time;
-      out.extrapolated += repeats(part) * rank.parts(part).extrapolated;
-    }
-    out.stages.resize(stage_repeats.size());
+    out.stages.resize(stage_facts.size());
     for (std::size_t stage = 0; stage < out.stages.size(); ++stage) {
-      const ByPart<int>& here = stage_repeats[stage];
-      Seconds compute = 0;
-      for (const auto& [part, group] : parts)
-        compute += here(part) * rank.parts(part).time;
-      StepFacts facts{.mode = plan.mode,
-                      .layers = here(Part::kNorms),
-                      .expert_layers = here(Part::kRoutedExperts),
-                      .sequences = plan.sequences,
-                      .tokens = plan.tokens,
-                      .last_stage = stage + 1 == out.stages.size()};
+      StepFacts facts = stage_facts[stage];
+      facts.mode = plan.mode;
+      facts.sequences = plan.sequences;
+      facts.tokens = plan.tokens;
       for (const CollectiveCall& call : out.traffic->stages[stage])
         facts.collectives += call.count;
-      out.stages[stage] = {compute, host_terms(host, sharded.engine, facts)};
+      out.stages[stage] = {.host = host_terms(host, sharded.engine, facts)};
     }
   }
 
-  /// The drafter runs on the last stage, for a share of the kernel time of the same decodes without drafts.
-  Seconds add_drafting(std::span<const BatchShape> ranks, Source source, StepCost& out) {
+  /// A drafter's first pass sees all of the step's tokens, and the later ones a token for each decode. Without one,
+  /// drafting takes a share of the kernel time of the same decodes without drafts.
+  template <class Visit>
+  void for_each_pass(std::span<const BatchShape> ranks, const Lockstep& step, StepPlan plan, CostSource source,
+                     const Visit& visit) {
     const Speculation& speculation = sharded.engine.speculation;
-    const auto decodes = [](const BatchShape& batch) { return batch.decodes > 0; };
-    if (speculation.draft_tokens == 0 || std::none_of(ranks.begin(), ranks.end(), decodes))
-      return 0;
-    undrafted.clear();
-    for (const BatchShape& batch : ranks)
-      undrafted.push_back(
-          {{}, batch.decodes, batch.decodes, batch.context_sum, batch.longest_context, batch.local_context_sum});
-    const RankCost plain = slowest_rank(plan_step(graphs, undrafted), undrafted, source);
-    const double share = speculation.draft_tokens * speculation.draft_cost;
-    for (const auto& [part, group] : parts) {
-      out.by_group[group] += share * repeats(part) * plain.parts(part).time;
-      out.extrapolated += share * repeats(part) * plain.parts(part).extrapolated;
-    }
-    out.stages.back().compute += share * plain.total;
-    return share * plain.total;
-  }
-
-  const DecodeStep& decode_step(const BatchShape& batch) {
-    if (batch.decodes >= std::ssize(decode_steps))
-      decode_steps.resize(batch.decodes + 1);
-    DecodeStep& step = decode_steps[batch.decodes];
-    if (step.cost.traffic != nullptr)
-      return step;
-    const StepPlan plan = plan_step(graphs, {&batch, 1});
-    RankCost rank = rank_cost(plan, batch, Source::kTables);
-    rank.parts(Part::kDecode) = rank.parts(Part::kLocalDecode) = {};
-    assemble(plan, rank, step.cost);
-    step.attention_scale = serving_scales(host, plan.padded_tokens)[kDecodeGroup];
-    return step;
-  }
-
-  /// Nearly every step is of this kind: it costs a copy and one interpolation for each kind of layer.
-  void price_decodes(const BatchShape& batch, StepCost& out) {
-    const DecodeStep& step = decode_step(batch);
-    out = step.cost;
-    const auto add_attention = [&](Part part, std::int64_t context_sum) {
-      if (repeats(part) == 0)
-        return;
-      const int context = mean_context(context_sum, batch.decodes);
-      const Served layer = serve(tables->decode(part, batch.decodes, context), step.attention_scale);
-      for (std::size_t stage = 0; stage < out.stages.size(); ++stage)
-        out.stages[stage].compute += stage_repeats[stage](part) * layer.time;
-      out.by_group[kDecodeGroup] += repeats(part) * layer.time;
-      out.extrapolated += repeats(part) * layer.extrapolated;
-    };
-    add_attention(Part::kDecode, batch.context_sum);
-    add_attention(Part::kLocalDecode, batch.local_context_sum);
-  }
-
-  /// The kernels of one part. They share what it takes beyond its roofline as they share the predicted excess.
-  void list_kernels(Part part, const Term& term, Seconds served, int stage, std::vector<KernelLine>& lines) const {
-    const int layers = stage_repeats[stage](part);
-    if (layers == 0 || term.weight == 0)
+    visit(StepPass{&target, {.overlap = planner.overlap(plan)}}, target.slowest(plan, ranks, step.decodes, source));
+    plan.two_batches = false;
+    if (drafter)
+      visit(StepPass{&*drafter, {.drafts = true}}, drafter->slowest(plan, ranks, step.decodes, source));
+    const double times = drafter ? speculation.draft_tokens - 1 : speculation.draft_tokens * speculation.draft_cost;
+    if (times == 0 || plan.decodes == 0)
       return;
-    const PartCost predicted = predict_part(*predictor, sharded, part, term.size);
-    const Seconds excess = served / term.weight - predicted.roofline;
-    const std::vector<KernelCall> kernels = kernels_of(sharded, part, term.size);
-    for (const KernelCall& call : kernels) {
-      const KernelPrediction one = predict_call(*predictor, call);
-      const int calls = layers * call.calls;
-      const double work = calls * term.weight;
-      const double share = predicted.time > predicted.roofline
-                               ? (one.time - one.roofline) / (predicted.time - predicted.roofline)
-                               : 1.0 / static_cast<double>(kernels.size()) / call.calls;
-      lines.push_back({std::string(call.name), shape_text(call.kernel), group_of(part), stage, calls,
-                       work * (one.roofline + share * excess), work * one.roofline, work * one.flops, work * one.bytes,
-                       std::string(basis_name(one.basis)), std::string(one.pipeline), one.error_band,
-                       one.extrapolated});
+    const Lockstep plain = step.undrafted();
+    plan = planner.plan(plain);
+    plan.two_batches = false;
+    PassPricer& pricer = drafter ? *drafter : target;
+    visit(StepPass{&pricer, {.times = times, .drafts = true}, true}, pricer.slowest(plan, {}, plain.decodes, source));
+  }
+
+  void price_whole(std::span<const BatchShape> ranks, const Lockstep& step, const StepPlan& plan, StepCost& out) {
+    begin(plan, out);
+    for_each_pass(ranks, step, plan, CostSource::kTables,
+                  [&](const StepPass& pass, const std::vector<Charge>& charges) {
+                    for (const Charge& charge : charges)
+                      pass.pricer->book(charge.piece, charge.served, pass.role, out);
+                  });
+  }
+
+  const DecodeStep& fill_decode_step(std::size_t index, std::span<const BatchShape> ranks) {
+    if (index >= decode_steps.size())
+      decode_steps.resize(index + 1);
+    DecodeStep& known = decode_steps[index];
+    const Lockstep step = add_up(ranks, tokens_per_decode);
+    const StepPlan plan = planner.plan(step);
+    begin(plan, known.cost);
+    for_each_pass(
+        ranks, step, plan, CostSource::kTables, [&](const StepPass& pass, const std::vector<Charge>& charges) {
+          for (const Charge& charge : charges) {
+            const Part part = pass.pricer->piece(charge.piece).part;
+            const bool of_all_ranks =
+                ranks.size() > 1 && (part == Part::kRoutedExperts || part == Part::kGatheredTokens);
+            if (of_all_ranks || group_of(part) == KernelGroup::kDecodeAttention)
+              known.open.push_back({pass, charge, part, plan.decodes * (pass.undrafted ? 1 : tokens_per_decode)});
+            else
+              pass.pricer->book(charge.piece, charge.served, pass.role, known.cost);
+          }
+        });
+    return known;
+  }
+
+  /// Nearly every step is of this kind: it costs a copy, and one interpolation for each kind of attention.
+  /// `routed` has the experts' tokens with and without drafts.
+  void price_decodes(std::span<const BatchShape> ranks, const BatchShape& decodes, bool two_batches,
+                     std::pair<int, int> routed, StepCost& out) {
+    const std::size_t index = 2 * static_cast<std::size_t>(decodes.decodes) + (two_batches ? 1 : 0);
+    const bool filled = index < decode_steps.size() && decode_steps[index].cost.traffic != nullptr;
+    const DecodeStep& known = filled ? decode_steps[index] : fill_decode_step(index, ranks);
+    out = known.cost;
+    for (const auto& [pass, charge, part, rows] : known.open) {
+      PartTables& tables = pass.pricer->tables();
+      PartCost cost;
+      if (part == Part::kDecode || part == Part::kLocalDecode) {
+        PartSize size = charge.term.size;
+        size.length = mean_context(part == Part::kDecode ? decodes.context_sum : decodes.local_context_sum, rows);
+        cost = tables.decode(charge.piece, size);
+      } else {
+        const int launches = charge.term.launches;
+        cost =
+            tables.by_count(charge.piece, ((pass.undrafted ? routed.second : routed.first) + launches - 1) / launches);
+      }
+      pass.pricer->book(charge.piece, pass.pricer->serve(cost, charge.scale, charge.term.weight), pass.role, out);
     }
   }
 };
@@ -229,12 +155,9 @@ StepPricer::StepPricer(const Model& model, const Device& device, const EngineSet
                        std::shared_ptr<const KernelPredictor> kernels, const HostConstants& host)
     : state_(new State{{model, engine, shard_model(model, engine), device}, host, std::move(kernels)}) {
   for (const LayerRange layers : pipeline_stages(model.layers, engine.pipeline_parallel_size))
-    state_->stage_repeats.push_back(part_repeats(model, layers));
-  for (std::size_t index = 0; index < kPartCount; ++index) {
-    const auto part = static_cast<Part>(index);
-    if (state_->repeats(part) > 0)
-      state_->parts.emplace_back(part, static_cast<std::size_t>(group_of(part)));
-  }
+    state_->stage_facts.push_back({.layers = layers.count,
+                                   .expert_layers = part_repeats(model, layers)(Part::kRoutedExperts),
+                                   .last_stage = layers.first + layers.count == model.layers});
 }
 
 StepPricer::StepPricer(StepPricer&&) noexcept = default;
@@ -242,52 +165,73 @@ StepPricer::~StepPricer() = default;
 
 void StepPricer::price(std::span<const BatchShape> ranks, StepCost& out) {
   State& state = *state_;
-  const BatchShape& first = ranks.front();
-  if (ranks.size() == 1 && first.prefills.empty() && first.decodes > 0 && first.decode_tokens <= first.decodes &&
-      state.sharded.engine.speculation.draft_tokens == 0) {
-    state.price_decodes(first, out);
+  if (const BatchShape& only = ranks.front();
+      ranks.size() == 1 && only.prefills.empty() && only.decodes > 0 &&
+      std::max(only.decodes, only.decode_tokens) == only.decodes * state.tokens_per_decode) {
+    state.price_decodes(ranks, only, false, {}, out);
     return;
   }
-  const StepPlan plan = plan_step(state.graphs, ranks);
-  state.assemble(plan, state.slowest_rank(plan, ranks, Source::kTables), out);
-  state.add_drafting(ranks, Source::kTables, out);
+  const Lockstep step = add_up(ranks, state.tokens_per_decode);
+  const StepPlan plan = state.planner.plan(step);
+  // Outside a graph the ranks are not padded alike, and the traffic depends on all of them.
+  if (plan.has_prefills || plan.decodes == 0 || !step.all_drafted || plan.mode == GraphMode::kEager) {
+    state.price_whole(ranks, step, plan, out);
+    return;
+  }
+  const int undrafted = state.tokens_per_decode > 1 ? state.planner.plan(step.undrafted()).routed_tokens : 0;
+  state.price_decodes(ranks, step.decodes, plan.two_batches, {plan.routed_tokens, undrafted}, out);
 }
 
 StepExplanation StepPricer::explain(std::span<const BatchShape> ranks) {
   constexpr std::array kModeNames = {"full", "piecewise", "none"};
   State& state = *state_;
-  const StepPlan plan = plan_step(state.graphs, ranks);
-  const RankCost rank = state.slowest_rank(plan, ranks, Source::kDirect);
-  StepExplanation step{.graph_mode = kModeNames.at(static_cast<std::size_t>(plan.mode)),
+  const Lockstep step = add_up(ranks, state.tokens_per_decode);
+  const StepPlan plan = state.planner.plan(step);
+  StepExplanation told{.graph_mode = kModeNames.at(static_cast<std::size_t>(plan.mode)),
                        .tokens = plan.tokens,
                        .padded_tokens = plan.padded_tokens};
-  state.assemble(plan, rank, step.cost);
-  const ByPart<Term> terms = rank_terms(state.sharded.model, plan, *rank.batch);
-  const auto stages = static_cast<int>(state.stage_repeats.size());
-  for (int stage = 0; stage < stages; ++stage)
-    for (const auto& [part, group] : state.parts)
-      state.list_kernels(part, terms(part), rank.parts(part).time, stage, step.kernels);
-  if (const Seconds drafting = state.add_drafting(ranks, Source::kDirect, step.cost); drafting > 0)
-    step.kernels.push_back({.name = "drafting",
-                            .shape = "by draft_cost",
-                            .stage = stages - 1,
-                            .calls = state.sharded.engine.speculation.draft_tokens,
-                            .time = drafting,
-                            .basis = "given"});
-  return step;
+  state.begin(plan, told.cost);
+  const int last = static_cast<int>(state.stage_facts.size()) - 1;
+  const auto tell = [&](const StepPass& pass, const std::vector<Charge>& charges) {
+    for (const Charge& charge : charges)
+      pass.pricer->book(charge.piece, charge.served, pass.role, told.cost);
+    if (pass.role.drafts && !state.drafter) {
+      told.kernels.push_back({.name = "drafting",
+                              .shape = "by draft_cost",
+                              .stage = last,
+                              .calls = state.tokens_per_decode - 1,
+                              .time = told.cost.stages.back().drafting,
+                              .basis = "given"});
+      return;
+    }
+    for (int stage = pass.role.drafts ? last : 0; stage <= last; ++stage)
+      for (const Charge& charge : charges)
+        pass.pricer->list_kernels(charge, pass.role, stage, told.kernels);
+  };
+  state.for_each_pass(ranks, step, plan, CostSource::kDirect, tell);
+  return told;
 }
 
 std::string StepPricer::basis() const {
-  const State& state = *state_;
-  const BatchShape batch = typical_batch(state.sharded.model);
-  ByPart<Term> terms = rank_terms(state.sharded.model, plan_step(state.graphs, {&batch, 1}), batch);
+  // A small step that has each kind of heavy kernel.
+  constexpr int kTokens = 1024;
+  constexpr int kDecodes = 16;
+  State& state = *state_;
+  const BatchShape mixed{.prefills = {{kTokens, 0}},
+                         .decodes = kDecodes,
+                         .decode_tokens = kDecodes,
+                         .context_sum = std::int64_t{kDecodes} * kTokens,
+                         .longest_context = kTokens,
+                         .local_context_sum = std::int64_t{kDecodes} * state.sharded.model.local_context(kTokens)};
+  ByPart<Term> terms = rank_terms(state.sharded, state.planner.plan(add_up({&mixed, 1}, 1)), mixed);
   terms(Part::kDecode) = std::exchange(terms(Part::kDecodeBeside), {});
   terms(Part::kLocalDecode) = std::exchange(terms(Part::kLocalDecodeBeside), {});
   Basis weakest = Basis::kMeasured;
-  for (const auto& [part, group] : state.parts) {
-    if (terms(part).weight == 0 || group_of(part) == KernelGroup::kSmallKernels || part == Part::kLmHead)
+  for (const Piece& piece : state.target.tables().pieces()) {
+    if (terms(piece.part).weight == 0 || group_of(piece.part) == KernelGroup::kSmallKernels ||
+        piece.part == Part::kLmHead || is_inside_prefill(state.sharded, piece))
       continue;
-    for (const KernelCall& call : kernels_of(state.sharded, part, terms(part).size))
+    for (const KernelCall& call : kernels_of(state.sharded, piece, terms(piece.part).size))
       weakest = std::min(weakest, predict_call(*state.predictor, call).basis);
   }
   return std::string(basis_name(weakest));
@@ -302,11 +246,17 @@ Warnings StepPricer::warnings() const {
          "priced in 16 bits");
   constexpr int kScaleBlock = 128;
   const int slice = sharded.model.experts.width / sharded.shard.expert_tp;
-  if (sharded.engine.weights == Precision::kFp8Block && slice % kScaleBlock != 0)
+  if (weight_format(sharded.model, sharded.engine, WeightPart::kExperts).precision == Precision::kFp8Block &&
+      slice % kScaleBlock != 0)
     warn(warnings, "expert_slice",
          fmt::format("vLLM may refuse to cut block-fp8 experts into slices of {} columns, which is no multiple of {}; "
                      "enable_expert_parallel avoids that",
                      slice, kScaleBlock));
+  if (const int missing = missing_expert_slots(sharded.model, sharded.engine); missing > 0)
+    warn(warnings, "uneven_experts",
+         fmt::format("the experts do not divide evenly over {} GPUs, so the fullest sets the pace; the engine may "
+                     "insist on {} more redundant experts",
+                     sharded.shard.expert_ep, missing));
   return warnings;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "predictors/efficiency/fitting/curve_fit.hpp"
 #include "predictors/efficiency/fitting/evaluation.hpp"
 #include "predictors/efficiency/fitting/training.hpp"
 #include "support/exit_status.hpp"
@@ -72,21 +73,26 @@ std::vector<std::string> chosen_folders(const Options& options) {
   return folders.empty() ? all : folders;
 }
 
+Device device_of(const std::string& folder) {
+  const std::optional<Device> device = device_of_folder(folder);
+  if (!device)
+    throw InputError({folder},
+                     "which device is this? Name the folder after one of `list devices`, or add a device.yaml "
+                     "with `device:` and its name or datasheet");
+  return *device;
+}
+
 std::vector<Measurements> read_corpus(const Options& options) {
   std::vector<Measurements> corpus;
   for (const std::string& folder : chosen_folders(options)) {
-    const std::optional<Device> device = device_of_folder(folder);
-    if (!device)
-      throw InputError({folder},
-                       "which device is this? Name the folder after one of `list devices`, or add a device.yaml "
-                       "with `device:` and its name or datasheet");
+    const Device device = device_of(folder);
     if (std::any_of(corpus.begin(), corpus.end(),
-                    [&](const Measurements& other) { return other.device.id == device->id; }))
-      throw InputError({folder}, fmt::format("a second folder of {}: keep one, or choose with --devices", device->id));
-    std::vector<Sweep> sweeps = read_sweeps(folder, *device);
+                    [&](const Measurements& other) { return other.device.id == device.id; }))
+      throw InputError({folder}, fmt::format("a second folder of {}: keep one, or choose with --devices", device.id));
+    std::vector<Sweep> sweeps = read_sweeps(folder, device);
     std::erase_if(sweeps, [](const Sweep& sweep) { return sweep.stand_in || is_foreign(sweep); });
     if (!sweeps.empty())
-      corpus.push_back({*device, std::move(sweeps)});
+      corpus.push_back({device, std::move(sweeps)});
   }
   if (corpus.empty())
     throw InputError({options.at("CORPUS")}, "the tables have no rows to fit");
@@ -195,6 +201,25 @@ void print_table(const Value& rows) {
   fmt::print("{}", format_columns(lines));
 }
 
+void run_engine_kernels(const Options& options) {
+  std::vector<CurveSweep> sweeps;
+  for (const std::string& folder : chosen_folders(options))
+    for (CurveSweep& sweep : read_engine_tables(folder, device_of(folder)))
+      sweeps.push_back(std::move(sweep));
+  const CurveFits fits = fit_curves(std::move(sweeps));
+  if (fits.curves.empty())
+    throw InputError({options.at("CORPUS")}, "no kernel in the tables has enough rows to fit");
+  write_file(fmt::format("{}/{}", options.at("--out"), kCurvesFileName), encode_curves(fits.curves));
+  const Value result = Value::map()
+                           .set("format_version", kFormatVersion)
+                           .set("operations", fits.by_operation)
+                           .set("curves", fits.by_curve);
+  if (options.contains("--json"))
+    fmt::print("{}\n", to_json(result));
+  else
+    print_table(fits.by_operation);
+}
+
 void run(const Options& options) {
   const std::vector<std::size_t> families = chosen(options, "--families", {kFamilyNames.begin(), kFamilyNames.end()});
   const std::vector<Measurements> corpus = read_corpus(options);
@@ -227,7 +252,7 @@ int main(int argc, char** argv) {
   try {
     if (!options.contains("CORPUS") || !options.contains("--out"))
       throw InputError("this program is started by `kernelsight fit`");
-    run(options);
+    options.contains("--engine-kernels") ? run_engine_kernels(options) : run(options);
     return 0;
   } catch (const std::exception& error) {
     fmt::print(stderr, "error: {}\n", error.what());

@@ -25,6 +25,10 @@ struct Relay : KernelPredictor {
     ++calls;
     return inner->predict_serving(kernel);
   }
+  KernelPrediction predict_by_curves(const EngineKernel& kernel) const override {
+    ++calls;
+    return inner->predict_by_curves(kernel);
+  }
 
   std::shared_ptr<const KernelPredictor> inner;
   mutable int calls = 0;

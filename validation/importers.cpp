@@ -7,49 +7,10 @@
 
 #include "plugin/workload/workload_spec.hpp"
 #include "support/text.hpp"
-#include "validation/recording.hpp"
+#include "validation/importing.hpp"
 
-namespace kernelsight {
+namespace kernelsight::importing {
 namespace {
-
-constexpr std::int64_t kMostImportedClients = 10'000'000;
-constexpr std::int64_t kMostRebuilt = 200'000;
-constexpr Seconds kLongest = 1e7;
-constexpr double kSaturatedShare = 0.8;  // of a limit on requests in flight: a higher mean makes a closed loop
-
-/// The value at a dotted key; nullptr if any part of it is absent.
-const Value* find_in(const Value& root, std::string_view dotted_key) {
-  const Value* value = &root;
-  for (const std::string& key : split(dotted_key, '.')) {
-    value = value != nullptr && value->is_map() ? value->find(key) : nullptr;
-  }
-  return value;
-}
-
-const Value* first_of(const Value& root, const std::vector<std::string_view>& dotted_keys) {
-  for (const std::string_view key : dotted_keys) {
-    if (const Value* value = find_in(root, key)) {
-      return value;
-    }
-  }
-  return nullptr;
-}
-
-int tokens_of(const Value* value) {
-  return value == nullptr ? 0 : static_cast<int>(value->integer(0, kMostTokens));
-}
-
-std::string text_of(const Value* value) {
-  return value == nullptr ? "" : value->text();
-}
-
-double number_of(const Value* value) {
-  return value == nullptr ? kNoValue : value->number();
-}
-
-Seconds duration_of(const Value* value, Seconds unit = 1) {
-  return value == nullptr ? kNoValue : unit * value->number(0, kLongest / unit);
-}
 
 const std::vector<Value>& column_of(const Value& run, std::string_view key, std::size_t size) {
   const std::vector<Value>& items = run.at(key).items();
@@ -57,27 +18,6 @@ const std::vector<Value>& column_of(const Value& run, std::string_view key, std:
     run.at(key).fail(fmt::format("has {} entries, but input_lens has {}", items.size(), size));
   }
   return items;
-}
-
-/// Whether `limit` requests were ever in flight, so that the client held others back.
-bool reaches(const std::vector<RecordedRequest>& requests, int limit) {
-  std::vector<std::pair<Seconds, int>> events;
-  for (const RecordedRequest& request : requests) {
-    if (std::isfinite(request.arrival + request.e2e)) {
-      events.insert(events.end(), {{request.arrival, 1}, {request.arrival + request.e2e, -1}});
-    }
-  }
-  std::sort(events.begin(), events.end());
-  int in_flight = 0;
-  return std::any_of(events.begin(), events.end(),
-                     [&](const auto& event) { return (in_flight += event.second) >= limit; });
-}
-
-/// Without arrival times, the mean number of requests in flight tells whether the limit held others back.
-void limit_if_saturated(const Value* limit, const Value* mean_in_flight, Recording& recording) {
-  if (limit != nullptr && number_of(mean_in_flight) >= kSaturatedShare * limit->number()) {
-    recording.concurrency = static_cast<int>(limit->integer(1, kMostImportedClients));
-  }
 }
 
 void read_vllm_load(const Value& run, Recording& recording) {
@@ -187,108 +127,6 @@ Recording import_sglang_bench(const Value& run) {
   limit_if_saturated(run.find("max_concurrency"), run.find("concurrency"), recording);
   recording.model = text_of(find_in(run, "server_info.model_path"));
   recording.served_by_sglang = run.find("server_info") != nullptr || text_of(run.find("backend")) == "sglang";
-  return recording;
-}
-
-/// GuideLLM's "inter-token latency" is vLLM's TPOT; its "time per output token" includes the first token.
-RecordedRequest guidellm_request(const Value& item) {
-  RecordedRequest request;
-  request.arrival = number_of(first_of(item, {"request_start_time", "start_time", "info.timings.request_start"}));
-  request.input_tokens = tokens_of(item.find("prompt_tokens"));
-  request.output_tokens = tokens_of(item.find("output_tokens"));
-  request.ttft = duration_of(item.find("time_to_first_token_ms"), 1e-3);
-  request.e2e = request.ttft + (request.output_tokens - 1) * duration_of(item.find("inter_token_latency_ms"), 1e-3);
-  if (std::isnan(request.e2e)) {
-    request.e2e = duration_of(item.find("request_latency"));
-  }
-  return request;
-}
-
-/// Whether the means leave out a first part of the run.
-bool has_guidellm_warmup(const Value& benchmark) {
-  const std::array keys = {"config.warmup.percent",  "config.warmup.value", "config.warmup_requests",
-                           "config.warmup_duration", "args.warmup_number",  "args.warmup_duration"};
-  return std::any_of(keys.begin(), keys.end(), [&](const char* key) { return number_of(find_in(benchmark, key)) > 0; });
-}
-
-/// A report may keep a random few of its requests, which make a far lighter load than the server had.
-void rebuild_if_sampled(const Value& benchmark, const Value* limit, Recording& recording) {
-  const Value* totals = first_of(benchmark, {"metrics.request_totals", "request_totals"});
-  const Value* total = totals == nullptr ? nullptr : totals->find("successful");
-  const auto listed = std::count_if(recording.requests.begin(), recording.requests.end(),
-                                    [](const RecordedRequest& request) { return !request.failed; });
-  if (!(number_of(total) > static_cast<double>(listed))) {
-    return;
-  }
-  const auto mean_of = [&](const char* metric) {
-    return find_in(benchmark, fmt::format("metrics.{}.successful.mean", metric));
-  };
-  const auto require = [&](bool holds, const char* otherwise) {
-    if (!holds) {
-      total->fail(
-          fmt::format("the report keeps a sample of {} of its {} requests, and the whole load cannot be "
-                      "rebuilt, as {}. Run GuideLLM without --sample-requests (--output-sampling, sample_size)",
-                      listed, total->text(), otherwise));
-    }
-  };
-  std::vector<double> inputs;
-  std::vector<double> outputs;
-  for (const RecordedRequest& request : recording.requests) {
-    if (!request.failed && request.input_tokens > 0 && request.output_tokens > 0) {
-      inputs.push_back(request.input_tokens);
-      outputs.push_back(request.output_tokens);
-    }
-  }
-  limit_if_saturated(limit, mean_of("request_concurrency"), recording);
-  require(!inputs.empty(), "no request has its lengths");
-  require(recording.concurrency > 0 || recording.rate > 0, "it gives neither a rate nor a number of streams");
-  require(!has_guidellm_warmup(benchmark), "its totals leave out a warm-up");
-  for (const char* metric : {"prompt_token_count", "output_token_count", "time_to_first_token_ms"}) {
-    require(mean_of(metric) != nullptr, "its means of lengths and times are missing");
-  }
-  const Value* unfinished = totals->find("incomplete");
-  recording.burstiness = recording.name == "poisson" ? 1 : kNever;
-  recording.duration = duration_of(benchmark.find("duration"));
-  rebuild_requests(
-      {.requests = static_cast<std::size_t>(total->integer(1, kMostRebuilt)),
-       .unfinished = static_cast<std::size_t>(unfinished == nullptr ? 0 : unfinished->integer(0, kMostRebuilt)),
-       .input_tokens = mean_of("prompt_token_count")->number(1, kMostTokens),
-       .output_tokens = mean_of("output_token_count")->number(1, kMostTokens),
-       .ttft = duration_of(mean_of("time_to_first_token_ms"), 1e-3),
-       .tpot = duration_of(mean_of("inter_token_latency_ms"), 1e-3),
-       .e2e = duration_of(mean_of("request_latency")),
-       .tpot_by_token = true},
-      inputs, outputs, recording);
-}
-
-Recording import_guidellm(const Value& benchmark) {
-  Recording recording;
-  for (const std::string_view group : {"successful", "errored", "incomplete"}) {
-    if (const Value* items = benchmark.at("requests").find(group)) {
-      for (const Value& item : items->items()) {
-        recording.requests.push_back(guidellm_request(item));
-        recording.requests.back().failed = group != "successful";
-      }
-    }
-  }
-  recording.model = text_of(first_of(benchmark, {"config.backend.model", "worker.backend_model"}));
-  const Value* strategy = first_of(benchmark, {"config.strategy", "args.strategy", "scheduler.strategy"});
-  const Value* type = strategy == nullptr ? nullptr : first_of(*strategy, {"type_", "kind"});
-  const Value* most = type == nullptr ? nullptr : first_of(*strategy, {"streams", "max_concurrency"});
-  if (type != nullptr) {
-    recording.name = type->text();
-    recording.knows_load = true;
-    recording.rate = number_of(strategy->find("rate"));
-  }
-  if (recording.name == "synchronous") {
-    recording.concurrency = 1;
-  } else if (most != nullptr) {
-    const auto limit = static_cast<int>(most->integer(1, kMostImportedClients));
-    if (std::isnan(recording.rate) || reaches(recording.requests, limit)) {
-      recording.concurrency = limit;
-    }
-  }
-  rebuild_if_sampled(benchmark, most, recording);
   return recording;
 }
 
@@ -426,14 +264,17 @@ void tabulate(Recording& recording) {
 }
 
 }  // namespace
+}  // namespace kernelsight::importing
+
+namespace kernelsight {
 
 std::vector<Recording> import_results(const std::string& path, const std::vector<Value>& values) {
-  std::vector<Recording> recordings = import_by_format(values);
+  std::vector<Recording> recordings = importing::import_by_format(values);
   for (std::size_t index = 0; index < recordings.size(); ++index) {
     Recording& recording = recordings[index];
     recording.name =
         recordings.size() == 1 ? base_name(path) : std::string(trim(fmt::format("{} {}", index + 1, recording.name)));
-    tabulate(recording);
+    importing::tabulate(recording);
   }
   return recordings;
 }

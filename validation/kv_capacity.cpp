@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "plugin/engines/engine.hpp"
 #include "predictors/hardware/device.hpp"
 #include "predictors/model/engine_rules.hpp"
 #include "predictors/model/model_format.hpp"
@@ -77,17 +78,21 @@ MemoryPlan predict(const Startup& startup, const ValidationOptions& options, War
   if (startup.memory_gib > 0)
     device.memory = startup.memory_gib * kGiB;
   const Model model = find_model(startup.model, options.models_folder);
-  EngineSettings engine = startup.version.empty() ? default_engine(model) : default_engine(model, startup.version);
   const std::optional<Precision> weights = parse_precision(startup.weights);
-  const bool is_dtype = weights && !is_quantized(*weights);
-  set_precisions(engine, model, is_dtype ? startup.weights : "", startup.weights, startup.kv_cache);
-  engine.tensor_parallel_size = startup.tp;
-  engine.pipeline_parallel_size = startup.pp;
-  engine.gpu_memory_utilization = startup.utilization;
-  engine.max_model_len = startup.max_model_len;
-  engine.max_num_batched_tokens = startup.max_num_batched_tokens;
-  engine.max_num_seqs = startup.max_num_seqs;
-  return resolve_engine(engine, model, device, warnings);
+  Value keys = Value::map()
+                   .set("dtype", weights && !is_quantized(*weights) ? startup.weights : "")
+                   .set("quantization", startup.weights)
+                   .set("kv_cache_dtype", startup.kv_cache)
+                   .set("tensor_parallel_size", startup.tp)
+                   .set("pipeline_parallel_size", startup.pp)
+                   .set("gpu_memory_utilization", startup.utilization)
+                   .set("version", startup.version.empty() ? Value() : startup.version);
+  for (const auto& [name, limit] : {std::pair{"max_model_len", startup.max_model_len},
+                                    {"max_num_batched_tokens", startup.max_num_batched_tokens},
+                                    {"max_num_seqs", startup.max_num_seqs}}) {
+    keys.set(name, limit > 0 ? limit : Value());
+  }
+  return configure_engine(read_engine_arguments({&keys}, keys), {model, device}, warnings).memory;
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ Seconds idle_time(const Topology& topology, const CollectivePlan& plan) {
 }
 
 CollectiveLibrary collective_library(const EngineSettings& engine) {
-  const bool vllm_fuses = !engine.enforce_eager && engine.pipeline_parallel_size == 1 && engine.data_parallel_size == 1;
+  const bool vllm_fuses = !engine.enforce_eager;  // it is a pass of the compiler
   return {.engine = engine.kind,
           .fused = engine.fuse_allreduce_rms && (vllm_fuses || engine.kind != EngineKind::kVllm),
           .custom = engine.custom_all_reduce,

@@ -8,9 +8,9 @@
 #include "plugin/deployment/exchange_rules.hpp"
 #include "plugin/deployment/network_spec.hpp"
 #include "plugin/deployment/overrides.hpp"
-#include "plugin/deployment/read_engine.hpp"
 #include "plugin/deployment/read_service.hpp"
 #include "plugin/deployment/section.hpp"
+#include "plugin/engines/engine.hpp"
 #include "plugin/platform/cluster_spec.hpp"
 #include "support/content_hash.hpp"
 #include "support/text.hpp"
@@ -64,7 +64,7 @@ std::int64_t count_gpus(const std::vector<Service>& services) {
 
 void check_keys(const Value& document) {
   for (const auto& [key, value] : document.entries()) {
-    if (key != "model" && std::find(engine_keys().begin(), engine_keys().end(), key) != engine_keys().end()) {
+    if (key != "model" && is_engine_argument(key)) {
       throw InputError(value.where(), fmt::format("unknown key '{0}'. Did you mean 'engine.{0}'?", key));
     }
   }

@@ -2,15 +2,22 @@
 
 #include <fmt/core.h>
 
+#include "plugin/engines/engine_profile.hpp"
 #include "support/text.hpp"
 #include "support/value_place.hpp"
 
 namespace kernelsight {
 namespace {
 
+bool is_command(std::string_view text) {
+  return text.find(' ') != std::string_view::npos && !text.starts_with('{') && !text.starts_with('[') &&
+         fits_any("vllm python* sglang trtllm-serve docker podman mpirun uv export *=*",
+                  text.substr(0, text.find(' ')));
+}
+
 Value parse_assigned(std::string_view text, const std::string& assignment) {
   // Standard input and a command line are taken as typed, where YAML would see a list or a map in them.
-  if (text == "-" || text.starts_with("vllm ")) {
+  if (text == "-" || is_command(text)) {
     return text;
   }
   try {

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <utility>
 
 #include "plugin/deployment/network_spec.hpp"
-#include "plugin/deployment/read_engine.hpp"
 #include "plugin/deployment/read_policies.hpp"
 #include "plugin/deployment/read_workload.hpp"
 #include "plugin/deployment/section.hpp"
+#include "plugin/engines/engine.hpp"
 #include "plugin/platform/cluster_spec.hpp"
 #include "plugin/workload/workload_spec.hpp"
 #include "predictors/efficiency/kernel_predictor.hpp"
@@ -35,16 +37,69 @@ bool is_path(const Value& model) {
 }
 
 /// A pasted command line may name the model too. A name that the catalog lacks, such as a local folder's, says nothing.
-void check_same_model(const Value& named, const Model& model) {
+bool names_same_model(const Value& named, const Model& model) {
   Model other;
   try {
     other = find_model(named.text());
   } catch (const InputError&) {
-    return;
+    return false;
   }
   if (count_parameters(other) != count_parameters(model) || other.weights != model.weights) {
     named.fail(fmt::format("the engine serves {}, but `model` is {}", in_quotes(named.text()), in_quotes(model.name)));
   }
+  return true;
+}
+
+/// The arguments that may name the model: the service's, with those of its first pool.
+Value first_arguments(const Value& keys) {
+  const Value* pools = keys.find("pools");
+  const bool has_pool = pools != nullptr && !pools->items().empty();
+  return read_engine_arguments({keys.find("engine"), has_pool ? pools->items().front().find("engine") : nullptr}, keys);
+}
+
+/// A pasted line may serve a folder of another machine. Its served names, or the folder's own, then say what is in it.
+Value model_key(const Value& keys, const Value& arguments, Warnings& warnings) {
+  const Value* in_engine = arguments.find("model");
+  if (keys.find("model") != nullptr || in_engine == nullptr) {
+    return keys.at("model");
+  }
+  if (std::error_code ignored; !is_path(*in_engine) || std::filesystem::exists(in_engine->path(), ignored)) {
+    return *in_engine;
+  }
+  const Value* served = arguments.find("served_model_name");
+  std::vector<Value> names = served == nullptr   ? std::vector<Value>()
+                             : served->is_list() ? served->items()
+                                                 : std::vector{*served};
+  names.emplace_back((std::filesystem::path(in_engine->text()) / "").parent_path().filename().string());
+  for (const Value& name : names) {
+    try {
+      find_model(name.text());
+    } catch (const InputError&) {
+      continue;
+    }
+    warn(warnings, "model_assumed",
+         fmt::format("there is no {} here, so the model is taken to be {}", in_quotes(in_engine->text()),
+                     in_quotes(name.text())));
+    return placed_at(*in_engine, name.text());
+  }
+  return *in_engine;
+}
+
+/// The catalog knows a chat model by its base's name, which would serve another checkpoint.
+std::string checkpoint_name(const Value& named, const Model& model) {
+  if (is_path(named)) {
+    const std::string path = absolute_path(named.path());
+    return path.ends_with(".json") ? path.substr(0, path.rfind('/')) : path;
+  }
+  if (named.is_map() || lower(model.name).ends_with(lower(named.text()))) {
+    return model.name;
+  }
+  const bool has_owner = named.text().find('/') != std::string::npos;
+  return (has_owner ? "" : model.name.substr(0, model.name.find('/') + 1)) + named.text();
+}
+
+EngineSetup setup_of(const Service& service, const Pool& pool, bool has_cache_tiers) {
+  return {*service.model, pool.device, kRoleNames[static_cast<std::size_t>(pool.role)], has_cache_tiers};
 }
 
 /// `base` with the keys of `value`, its paths absolute and its host constants read in.
@@ -97,9 +152,15 @@ void check_roles(const Value& pools, const Service& service) {
       pools.fail(fmt::format("the pool {} has the role both, which does not mix with prefill and decode",
                              in_quotes(pool.name)));
     }
-    if (pool.engine.kv_cache != prefill->engine.kv_cache || pool.engine.block_size != prefill->engine.block_size) {
-      pools.fail(fmt::format("the pools {} and {} pass KV blocks, so they need the same kv_cache_dtype and block_size",
-                             in_quotes(prefill->name), in_quotes(pool.name)));
+    const EngineSettings& first_engine = prefill->engine;
+    const bool whole_blocks = pool.engine.kind == EngineKind::kVllm;
+    if (pool.engine.kind != first_engine.kind || pool.engine.kv_cache != first_engine.kv_cache ||
+        (whole_blocks && pool.engine.block_size != first_engine.block_size)) {
+      pools.fail(fmt::format("the pools {} and {} pass KV blocks, so they need the same {}", in_quotes(prefill->name),
+                             in_quotes(pool.name),
+                             pool.engine.kind != first_engine.kind ? "engine"
+                             : whole_blocks                        ? "kv_cache_dtype and block_size"
+                                                                   : "kv_cache_dtype"));
     }
   }
 }
@@ -110,8 +171,6 @@ class ServiceReader {
       : keys_(keys),
         document_(document),
         warnings_(deployment.warnings),
-        engine_(keys.find("engine") != nullptr ? read_engine_arguments(keys.at("engine"))
-                                               : placed_at(keys, Value::map())),
         predictor_(read_predictor_keys(document.find("predictor"), Value::map())) {
     if (&keys != &document) {
       predictor_ = read_predictor_keys(keys.find("predictor"), predictor_);
@@ -149,13 +208,14 @@ class ServiceReader {
 
  private:
   void read_model_key(Service& service) {
-    const Value* in_engine = engine_.find("model");
-    const Value& named = keys_.find("model") == nullptr && in_engine != nullptr ? *in_engine : keys_.at("model");
+    const Value arguments = first_arguments(keys_);
+    const Value named = model_key(keys_, arguments, warnings_);
     service.model = std::make_shared<const Model>(read_model(named));
     const Model& model = *service.model;
-    if (in_engine != nullptr && &named != in_engine) {
-      check_same_model(*in_engine, model);
-    }
+    const Value* in_engine = arguments.find("model");
+    const bool line_names_it =
+        in_engine != nullptr && keys_.find("model") != nullptr && names_same_model(*in_engine, model);
+    service.checkpoint = checkpoint_name(line_names_it ? *in_engine : named, model);
     for (const Warning& warning : model.warnings) {
       warn(warnings_, warning.code, warning.message);
     }
@@ -192,7 +252,11 @@ class ServiceReader {
 
   Value read_pool(Value keys, Service& service) {
     Pool& pool = service.pools.emplace_back();
-    const std::size_t role = keys.find("role") != nullptr ? keys.at("role").choice(kRoleNames) : 0;
+    const Value& arguments = *(pool.arguments = std::make_shared<const Value>(
+                                   read_engine_arguments({keys_.find("engine"), keys.find("engine")}, keys_)));
+    const Value* pools = keys_.find("pools");
+    const Value usual_role = pools != nullptr && pools->items().size() > 1 ? role_in(arguments) : "both";
+    const std::size_t role = (keys.find("role") != nullptr ? keys.at("role") : usual_role).choice(kRoleNames);
     pool.role = static_cast<PoolRole>(role);
     const bool role_is_taken = std::count(pool_names_.begin(), pool_names_.end(), kRoleNames[role]) > 0;
     pool.name =
@@ -201,10 +265,15 @@ class ServiceReader {
     pool.replicas = static_cast<int>(integer_or(keys, "replicas", 1, 1, kMostGpus));
     pool.device = pool_device(document_, keys.find("device") != nullptr ? keys.find("device") : keys_.find("device"));
 
-    const Value* own = keys.find("engine");
-    const Value arguments = own != nullptr ? merge_engine_arguments(engine_, read_engine_arguments(*own)) : engine_;
-    const bool has_tiers = !service.cache_tiers.empty();
-    Value engine = read_engine(arguments, *service.model, has_tiers || pool.role != PoolRole::kBoth, pool, warnings_);
+    const bool has_tiers = keys_.find("cache") != nullptr && !service.cache_tiers.empty();
+    ConfiguredEngine engine = configure_engine(arguments, setup_of(service, pool, has_tiers), warnings_);
+    pool.engine = engine.settings;
+    pool.memory = engine.memory;
+    pool.copies = engine.copies;
+    const int commands = std::exchange(pool.replicas, pool.replicas * pool.copies);
+    if (engine.host_cache > 0 && service.cache_tiers.empty()) {
+      service.cache_tiers.push_back({.kind = TierKind::kHost, .capacity = engine.host_cache});
+    }
     if (has_tiers && !pool.engine.enable_prefix_caching && pool.role != PoolRole::kDecode) {
       keys_.at("cache").fail("cache tiers need engine.enable_prefix_caching, which is off");
     }
@@ -221,8 +290,8 @@ class ServiceReader {
     }
     return keys.set("name", pool.name)
         .set("role", kRoleNames[role])
-        .set("replicas", pool.replicas)
-        .set("engine", std::move(engine));
+        .set("replicas", commands)
+        .set("engine", std::move(engine.resolved));
   }
 
   void check_priorities(const Service& service) {
@@ -239,7 +308,6 @@ class ServiceReader {
   const Value& keys_;
   const Value& document_;
   Warnings& warnings_;
-  const Value engine_;
   Value predictor_;
   std::vector<std::string> pool_names_;
 };
@@ -250,6 +318,16 @@ const std::vector<std::string_view>& service_keys() {
   static const std::vector<std::string_view> keys = {"model", "engine",   "replicas", "pools",   "router",
                                                      "cache", "workload", "slo",      "retries", "predictor"};
   return keys;
+}
+
+Model read_service_model(const Value& keys) {
+  Warnings unused;
+  return read_model(model_key(keys, first_arguments(keys), unused));
+}
+
+std::string serve_command(const Service& service, const Pool& pool) {
+  return engine_command(*pool.arguments, pool.engine, setup_of(service, pool, !service.cache_tiers.empty()),
+                        service.checkpoint);
 }
 
 Value read_service(const Value& keys, const std::string& name, const Value& document, Deployment& deployment) {

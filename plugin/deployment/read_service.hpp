@@ -14,4 +14,10 @@ const std::vector<std::string_view>& service_keys();
 /// its warnings and its hashes to `deployment`. Returns those keys as Deployment::resolved holds them.
 Value read_service(const Value& keys, const std::string& name, const Value& document, Deployment& deployment);
 
+/// The model of a service's keys: `model`, or else that of a pasted command line.
+Model read_service_model(const Value& keys);
+
+/// The line that starts a replica of the pool as it was simulated.
+std::string serve_command(const Service& service, const Pool& pool);
+
 }  // namespace kernelsight

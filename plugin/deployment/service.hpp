@@ -13,6 +13,7 @@
 namespace kernelsight {
 
 class KernelPredictor;
+class Value;
 struct HostConstants;
 struct Model;
 struct WorkloadSpec;
@@ -24,9 +25,11 @@ struct Pool {
   std::string name;
   PoolRole role = PoolRole::kBoth;
   int replicas = 1;
+  int copies = 1;  // replicas that one command starts; `replicas` counts them all
   Device device;
   EngineSettings engine;
   MemoryPlan memory;
+  std::shared_ptr<const Value> arguments;  // what `engine` was read from
   std::shared_ptr<const KernelPredictor> kernels;
   std::shared_ptr<const HostConstants> host;
 };
@@ -71,6 +74,7 @@ struct RequestClass {
 struct Service {
   std::string name;
   std::shared_ptr<const Model> model;
+  std::string checkpoint;  // what a server would load: the name on the hub as the user gave it, or a folder
   std::vector<Pool> pools;
   RouterSpec router;
   std::vector<CacheTierSpec> cache_tiers;  // fastest first

@@ -7,7 +7,8 @@
 
 #include "plugin/deployment/deployment.hpp"
 #include "plugin/deployment/network_spec.hpp"
-#include "plugin/deployment/vllm_command.hpp"
+#include "plugin/deployment/read_service.hpp"
+#include "plugin/engines/engine.hpp"
 #include "plugin/studies/bounds.hpp"
 #include "predictors/model/model.hpp"
 #include "support/text.hpp"
@@ -62,13 +63,6 @@ void name_pools(Value& owner) {
   }
 }
 
-/// The key `model`, or else the model of a pasted command line.
-Value model_of(const Value& document) {
-  const Value* engine = document.find("engine");
-  const Value* line = engine != nullptr && engine->is_map() ? engine->find("command") : engine;
-  return (document.find("model") == nullptr && line != nullptr ? read_vllm_command(*line) : document).at("model");
-}
-
 std::string pool_layout(const Pool& pool) {
   const EngineSettings& engine = pool.engine;
   std::string text = fmt::format("TP{}", engine.tensor_parallel_size);
@@ -111,8 +105,11 @@ void check_design(Design& design, bool exhaustive) {
     for (std::size_t p = 0; p < service.pools.size(); ++p) {
       const Pool& pool = service.pools[p];
       const bool listed = design.labels.find(design.count_keys[design.sizing.least.size()]) != nullptr;
-      const int most = listed ? pool.replicas : std::max(1, kMostPlannedGpus / pool.engine.gpus());
-      design.sizing.least.push_back(listed || exhaustive ? pool.replicas : std::min(bounds.least_replicas[p], most));
+      // A count is of commands, each of which may start several replicas.
+      const int given = pool.replicas / pool.copies;
+      const int most = listed ? given : std::max(1, kMostPlannedGpus / (pool.copies * pool.engine.gpus()));
+      const int least = static_cast<int>(ceil_div(bounds.least_replicas[p], pool.copies));
+      design.sizing.least.push_back(listed || exhaustive ? given : std::min(least, most));
       design.sizing.most.push_back(most);
     }
     service.workload.reset();  // a trace for each of many designs is too much to keep
@@ -123,12 +120,10 @@ void check_design(Design& design, bool exhaustive) {
 /// The axis of parallel layouts for a file with one pool: aggregated, then with prefill and decode apart.
 SearchAxis layout_axis(const Value& document) {
   SearchAxis axis{"layout"};
-  const auto engine = [](int tp, int pp, int dp, bool ep) {
-    return Value::map()
-        .set("tensor_parallel_size", tp)
-        .set("pipeline_parallel_size", pp)
-        .set("data_parallel_size", dp)
-        .set("enable_expert_parallel", ep);
+  const EngineKind kind = engine_kind(document.find("engine"));
+  const auto engine = [&](int tp, int pp, int dp, bool ep) {
+    return engine_arguments(
+        kind, Value::map().set("tp", tp).set("pp", pp).set("attention_dp", dp).set("moe_ep", ep ? tp * dp : 1));
   };
   const auto add = [&](int tp, int pp, int dp, bool ep) {
     Choice& choice = axis.choices.emplace_back();
@@ -139,7 +134,7 @@ SearchAxis layout_axis(const Value& document) {
       choice.overrides.emplace_back("engine." + key, value);
     }
   };
-  const bool has_experts = read_model(model_of(document)).is_moe();
+  const bool has_experts = read_service_model(document).is_moe();
   for (const int tp : kTensorSizes) {
     add(tp, 1, 1, false);
     add(tp, 2, 1, false);
@@ -190,7 +185,7 @@ std::vector<Service> Design::services_with(const ReplicaCounts& counts) const {
   auto count = counts.begin();
   for (Service& service : sized) {
     for (Pool& pool : service.pools) {
-      pool.replicas = *count++;
+      pool.replicas = *count++ * pool.copies;
     }
   }
   return sized;
@@ -216,8 +211,8 @@ std::string Design::layout(const ReplicaCounts& counts) const {
   std::vector<std::string> parts;
   for (const Service& service : services) {
     for (const Pool& pool : service.pools) {
-      parts.push_back((counts.empty() ? "" : fmt::format("{} x ", counts[parts.size()])) + pool_layout(pool) +
-                      (services.size() > 1 ? " " + service.name : ""));
+      parts.push_back((counts.empty() ? "" : fmt::format("{} x ", counts[parts.size()] * pool.copies)) +
+                      pool_layout(pool) + (services.size() > 1 ? " " + service.name : ""));
     }
   }
   return join(parts, " + ");
@@ -226,8 +221,7 @@ std::string Design::layout(const ReplicaCounts& counts) const {
 std::string Design::settings() const {
   std::vector<std::string> parts;
   for (const auto& [key, label] : labels.entries()) {
-    const bool in_layout =
-        key.ends_with("_parallel_size") || key.ends_with("_expert_parallel") || key.ends_with("replicas");
+    const bool in_layout = fits_any("*_parallel_size *_expert_parallel *replicas *.?p_size", key);
     const bool speaks_for_itself = key == "variant" || key == "model" || key.ends_with("device");
     if (key != "layout" && (!in_layout || services.empty())) {
       const std::string name = key.starts_with("engine.") ? key.substr(key.find('.') + 1) : key;
@@ -262,7 +256,7 @@ SearchSpace default_space(const Value& document) {
   space.axes.push_back(layout_axis(document));
   // The engine may be a map or a pasted command line, which spells the keys with hyphens.
   const std::string engine = document.find("engine") != nullptr ? to_json(document.at("engine")) : "";
-  if (engine.find("batched") == std::string::npos && engine.find("chunked") == std::string::npos) {
+  if (!fits_any("*batched* *chunked* *max_num_tokens*", engine)) {
     space.axes.push_back(number_axis("engine.max_num_batched_tokens", kTokenBudgets));
   }
   return space;

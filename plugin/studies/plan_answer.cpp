@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "plugin/deployment/deployment.hpp"
+#include "plugin/deployment/read_service.hpp"
 #include "predictors/model/model.hpp"
 #include "support/figures.hpp"
 #include "support/text.hpp"
@@ -122,7 +123,7 @@ Value explain_winner(const Plan& plan, PlanAnswer& answer, Warnings& warnings) {
   std::vector<std::string> devices;
   for (const Service& service : deployment.services) {
     for (const Pool& pool : service.pools) {
-      serve_lines.push_back(serve_line != nullptr ? serve_line(document, service, pool) : "");
+      serve_lines.push_back(serve_command(service, pool));
       if (std::find(devices.begin(), devices.end(), pool.device.id) == devices.end()) {
         devices.push_back(pool.device.id);
       }
@@ -139,8 +140,6 @@ Value explain_winner(const Plan& plan, PlanAnswer& answer, Warnings& warnings) {
 }
 
 }  // namespace
-
-std::string (*serve_line)(const Value&, const Service&, const Pool&) = nullptr;
 
 PlanAnswer explain_plan(const Plan& plan, int seeds, const Warnings& warnings) {
   const Candidate& first = plan.candidates.front();

@@ -15,7 +15,4 @@ PlanAnswer explain_plan(const Plan& plan, int seeds, const Warnings& warnings);
 Value candidate_values(const Plan& plan);
 Value best_value(const Plan& plan);
 
-/// Writes the line that starts a replica of a pool. The command provides it.
-extern std::string (*serve_line)(const Value& document, const Service& service, const Pool& pool);
-
 }  // namespace kernelsight::studies

@@ -14,13 +14,8 @@
 namespace kernelsight {
 namespace {
 
-struct BatchLimits {
-  int tokens;
-  int sequences;
-};
-constexpr BatchLimits kLargeGpuLimits{8192, 1024};
-constexpr BatchLimits kOtherGpuLimits{2048, 256};
-constexpr Bytes kLargeGpuMemory = 70 * kGiB;
+constexpr std::pair<std::string_view, std::string_view> kEngineNames[] = {
+    {"vllm", "vLLM"}, {"sglang", "SGLang"}, {"trtllm", "TensorRT-LLM"}};
 
 bool is_auto(std::string_view text) {
   const std::string word = lower(trim(text));
@@ -43,14 +38,11 @@ Precision choose_weights(const Model& model, Precision dtype, std::string_view q
   const Precision weights = read_precision("quantization", quantization, kWeightPrecisions);
   if (!is_quantized(weights))
     return dtype;
-  // vLLM has one name for fp8, whatever the granularity of the checkpoint's scales.
-  return weights == Precision::kFp8 && model.weights == Precision::kFp8Block ? model.weights : weights;
+  return served_precision(model, weights);
 }
 
 /// Fills in the batch limits that `given` leaves at 0, for a given max_model_len.
-EngineSettings with_limits(EngineSettings given, const Device& device, int max_model_len) {
-  const bool large = device.memory >= kLargeGpuMemory && device.architecture != GpuArchitecture::kAmpere;
-  const BatchLimits usual = large ? kLargeGpuLimits : kOtherGpuLimits;
+EngineSettings with_limits(EngineSettings given, BatchLimits usual, int max_model_len) {
   given.max_model_len = max_model_len;
   const int sequences = given.max_num_seqs > 0 ? given.max_num_seqs : usual.sequences;
   if (given.max_num_batched_tokens == 0) {
@@ -69,10 +61,12 @@ std::int64_t longest_request(const MemoryPlan& plan, int block_size) {
 }
 
 void check_limits(const EngineSettings& engine) {
-  if (engine.max_num_batched_tokens < engine.max_num_seqs)
+  // In the other engines, decodes do not share the budget, or a prompt that exceeds it is refused when it comes.
+  const bool is_vllm = engine.kind == EngineKind::kVllm;
+  if (is_vllm && engine.max_num_batched_tokens < engine.max_num_seqs)
     throw InputError(fmt::format("max_num_batched_tokens ({}) must be at least max_num_seqs ({})",
                                  engine.max_num_batched_tokens, engine.max_num_seqs));
-  if (!engine.enable_chunked_prefill && engine.max_num_batched_tokens < engine.max_model_len)
+  if (is_vllm && !engine.enable_chunked_prefill && engine.max_num_batched_tokens < engine.max_model_len)
     throw InputError(
         fmt::format("without enable_chunked_prefill, max_num_batched_tokens ({}) must be at least "
                     "max_model_len ({})",
@@ -83,17 +77,6 @@ void check_limits(const EngineSettings& engine) {
 }
 
 void warn_of_doubts(const EngineSettings& engine, const Model& model, const Device& device, Warnings& warnings) {
-  constexpr int kWidestMeasuredExperts = 8;  // GPUs
-  if (model.is_moe() && engine.data_parallel_size > 1 &&
-      engine.data_parallel_size * engine.tensor_parallel_size > kWidestMeasuredExperts)
-    warn(warnings, "wide_experts",
-         "tokens reach the experts by all-gather and reduce-scatter, vLLM's default. Deployments this wide often use "
-         "DeepEP, which is not modelled, and the few that were measured have as little as a third of the predicted "
-         "TPOT");
-  if (!version_at_least(engine.version, 0, 8) || version_at_least(engine.version, 0, 20))
-    warn(warnings, "engine_version",
-         fmt::format("vLLM {} is outside the modelled releases, 0.8 to 0.19: it runs with 0.19's scheduler",
-                     engine.version));
   const bool fp8 = engine.weights == Precision::kFp8 || engine.weights == Precision::kFp8Block;
   if ((fp8 && device.fp8_flops == 0) || (engine.weights == Precision::kNvfp4 && device.fp4_flops == 0))
     warn(warnings, "precision_emulated",
@@ -112,24 +95,39 @@ bool pool_holds(const MemoryPlan& plan, const EngineSettings& engine, std::int64
   return plan.groups.full * whole + plan.groups.windowed * std::min(whole, window) < plan.kv_blocks;
 }
 
-bool version_at_least(std::string_view version, int major, int minor) {
-  std::string_view text = trim(version);
-  if (text.starts_with('v'))
-    text.remove_prefix(1);
-  const char* const end = text.data() + text.size();
-  std::pair<int, int> release;
-  const auto [dot, error] = std::from_chars(text.data(), end, release.first);
-  if (error != std::errc{} || dot == end || *dot != '.' ||
-      std::from_chars(dot + 1, end, release.second).ec != std::errc{} || release.first < 0 || release.second < 0)
-    throw InputError(fmt::format("version {} is not a vLLM release, such as 0.19.0", in_quotes(version)));
-  return release >= std::pair{major, minor};
+std::string_view engine_name(EngineKind kind) {
+  return kEngineNames[static_cast<std::size_t>(kind)].first;
 }
 
-EngineSettings default_engine(const Model& model, const std::string& version) {
+std::string_view engine_title(EngineKind kind) {
+  return kEngineNames[static_cast<std::size_t>(kind)].second;
+}
+
+std::optional<Release> parse_release(std::string_view version) {
+  const std::string_view text = trim(version);
+  const char* at = text.data() + (text.starts_with('v') ? 1 : 0);
+  const char* const end = text.data() + text.size();
+  Release release{};
+  std::size_t parts = 0;
+  for (bool more = true; more && parts < release.size(); ++parts) {
+    const auto [next, error] = std::from_chars(at, end, release[parts]);
+    if (error != std::errc{} || release[parts] < 0)
+      break;
+    more = next != end && *next == '.';
+    at = more ? next + 1 : next;
+  }
+  return parts >= 2 ? std::optional(release) : std::nullopt;
+}
+
+bool version_at_least(std::string_view version, int major, int minor) {
+  const std::optional<Release> release = parse_release(version);
+  if (!release)
+    throw InputError(fmt::format("version {} is not a release, such as 0.19.0", in_quotes(version)));
+  return *release >= Release{major, minor, 0};
+}
+
+EngineSettings default_engine(const Model& model) {
   EngineSettings engine;
-  engine.version = version;
-  engine.async_scheduling = version_at_least(version, 0, 14);
-  engine.fuse_allreduce_rms = version_at_least(version, 0, 19);
   engine.max_num_batched_tokens = engine.max_num_seqs = engine.max_model_len = 0;
   engine.max_cudagraph_capture_size = model.largest_graph;
   set_precisions(engine, model, "", "", "");
@@ -145,27 +143,28 @@ void set_precisions(EngineSettings& engine, const Model& model, std::string_view
     engine.kv_cache = read_precision("kv_cache_dtype", kv_cache_dtype, kCachePrecisions);
 }
 
-MemoryPlan resolve_engine(EngineSettings& engine, const Model& model, const Device& device, Warnings& warnings) {
+MemoryPlan resolve_engine(EngineSettings& engine, const Model& model, const Device& device, Warnings& warnings,
+                          BatchLimits usual) {
+  const bool must_fit = engine.kind == EngineKind::kVllm;  // the others lower the length themselves
   const EngineSettings given = engine;
   if (given.max_model_len > model.max_length)
     throw InputError(fmt::format("max_model_len {} exceeds the {} tokens that {} supports", given.max_model_len,
                                  model.max_length, model.name));
-  engine = with_limits(given, device, given.max_model_len > 0 ? given.max_model_len : model.max_length);
+  engine = with_limits(given, usual, given.max_model_len > 0 ? given.max_model_len : model.max_length);
   MemoryPlan plan = plan_memory(model, device, engine);
   const std::int64_t longest = longest_request(plan, engine.block_size);
   const bool fits = pool_holds(plan, engine, engine.max_model_len);
-  if (given.max_model_len > 0 && !fits)
+  if (must_fit && given.max_model_len > 0 && !fits)
     throw InputError(
         fmt::format("max_model_len {} does not fit in the KV pool: its {} blocks of {} tokens, one of "
                     "them reserved, hold a request of {}. Lower max_model_len, or leave it out",
                     engine.max_model_len, plan.kv_blocks, engine.block_size, longest));
   if (!fits) {
-    engine = with_limits(given, device, static_cast<int>(longest));
-    plan = plan_memory(model, device, engine);
     warn(warnings, "max_model_len_lowered",
-         fmt::format("max_model_len is lowered from {} to {}, the most that the KV pool holds; vLLM needs "
-                     "--max-model-len to start",
-                     model.max_length, longest));
+         fmt::format("max_model_len is lowered from {} to {}, the most that the KV pool holds{}", engine.max_model_len,
+                     longest, must_fit ? "; vLLM needs --max-model-len to start" : ""));
+    engine = with_limits(given, usual, static_cast<int>(longest));
+    plan = plan_memory(model, device, engine);
   }
   check_limits(engine);
   warn_of_doubts(engine, model, device, warnings);

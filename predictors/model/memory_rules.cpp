@@ -1,4 +1,7 @@
-// KV room = memory x gpu_memory_utilization - weights - peak activations - memory outside PyTorch,
+// With M the memory, f the engine's fraction, W the weights, A the peak activations and N what is outside PyTorch:
+//   kBudget       KV room = f M - W - A - N
+//   kStaticShare  KV room = f (M - N) - W
+//   kShareOfFree  KV room = f (M - W - A - N)
 // on each pipeline stage. All stages adopt the smallest count of blocks.
 #include "predictors/model/memory_rules.hpp"
 
@@ -23,6 +26,9 @@ constexpr Bytes kNvlinkBuffers = 1.82 * kGiB;  // NCCL's and the all-reduce kern
 constexpr Bytes kBuffersPerDoubling = 0.07 * kGiB;
 // No log stands behind this one: without NVLink, NCCL opens few channels and the fused all-reduce is off.
 constexpr Bytes kPcieBuffers = 0.25 * kGiB;
+// Nor behind these. vLLM's budget does not count the CUDA context; what is measured as free does.
+constexpr Bytes kCudaContext = 0.35 * kGiB;
+constexpr Bytes kGraphBytesPerLayer = 16 * kMiB;  // for all sizes up to 512 tokens
 
 constexpr double kMostBlocks = 1e9;
 constexpr int kMostGpusSuggested = 512;
@@ -36,6 +42,38 @@ Bytes non_torch_bytes(const Model& model, const Device& device, const EngineSett
          kBuffersPerDoubling * std::log2(ranks / 2.0);
 }
 
+Bytes graph_bytes(const EngineSettings& engine, LayerRange range) {
+  if (!engine.graphs_take_budget || engine.enforce_eager || !(engine.graphs.full || engine.graphs.piecewise))
+    return 0;
+  const double usual = std::min(2.0 * engine.max_num_seqs, 1.0 * engine.graphs.usual_largest);
+  const double largest = engine.max_cudagraph_capture_size > 0 ? engine.max_cudagraph_capture_size : usual;
+  return kGraphBytesPerLayer * range.count * std::min<double>(largest, engine.max_num_batched_tokens) / 512;
+}
+
+/// A stage's memory, with the budget set so that the KV cache may have what the other three leave of it.
+MemoryPlan divide_memory(const Model& model, const Device& device, const EngineSettings& engine, LayerRange range,
+                         double fraction) {
+  MemoryPlan plan{.budget = fraction * device.memory,
+                  .weights = weight_bytes(model, engine, range),
+                  .activations = peak_activations(model, engine, range) + graph_bytes(engine, range),
+                  .non_torch = non_torch_bytes(model, device, engine),
+                  .groups = kv_groups(model, engine)};
+  if (engine.memory_rule == MemoryRule::kStaticShare) {
+    plan.budget = fraction * (device.memory - plan.non_torch - kCudaContext);
+    plan.activations = plan.non_torch = 0;
+  } else if (engine.memory_rule == MemoryRule::kShareOfFree) {
+    plan.non_torch += kCudaContext;
+    const Bytes free = device.memory - plan.weights - plan.activations - plan.non_torch;
+    plan.budget = device.memory - (1 - fraction) * std::max(0.0, free);
+  }
+  return plan;
+}
+
+std::string_view fraction_name(const EngineSettings& engine) {
+  constexpr std::string_view kNames[] = {"gpu_memory_utilization", "mem_fraction_static", "free_gpu_memory_fraction"};
+  return kNames[static_cast<std::size_t>(engine.kind)];
+}
+
 /// A plan that does not fit has under two blocks: the null block and one to use.
 MemoryPlan size_pool(const Model& model, const Device& device, const EngineSettings& engine) {
   // A pool whose size is given ignores gpu_memory_utilization, but must still fit on the GPU.
@@ -46,11 +84,7 @@ MemoryPlan size_pool(const Model& model, const Device& device, const EngineSetti
   Bytes fullest = 0;
   int stage = 0;
   for (const LayerRange range : pipeline_stages(model.layers, engine.pipeline_parallel_size)) {
-    MemoryPlan plan{.budget = device.memory * (size_given ? 1 : engine.gpu_memory_utilization),
-                    .weights = weight_bytes(model, engine, range),
-                    .activations = peak_activations(model, engine, range),
-                    .non_torch = non_torch_bytes(model, device, engine),
-                    .groups = kv_groups(model, engine)};
+    MemoryPlan plan = divide_memory(model, device, engine, range, size_given ? 1 : engine.gpu_memory_utilization);
     const Bytes block = block_bytes(model, engine, range, plan.groups);
     const Bytes left = plan.budget - plan.weights - plan.activations - plan.non_torch;
     plan.kv_room = size_given ? engine.kv_cache_memory_bytes : left;
@@ -64,8 +98,14 @@ MemoryPlan size_pool(const Model& model, const Device& device, const EngineSetti
     }
   }
   tightest.kv_bytes_per_token = fullest;
+  const int groups = tightest.groups.full + tightest.groups.windowed;
+  if (engine.max_kv_tokens > 0)
+    fewest_blocks =
+        std::min(fewest_blocks, std::floor(static_cast<double>(engine.max_kv_tokens) / engine.block_size) * groups + 1);
   tightest.kv_blocks = static_cast<std::int64_t>(std::clamp(fewest_blocks, 0.0, kMostBlocks));
-  tightest.kv_tokens = tightest.kv_blocks / (tightest.groups.full + tightest.groups.windowed) * engine.block_size;
+  // Only vLLM counts the reserved block.
+  const int uncounted = engine.kind != EngineKind::kVllm && tightest.kv_blocks > 0 ? 1 : 0;
+  tightest.kv_tokens = (tightest.kv_blocks - uncounted) / groups * engine.block_size;
   return tightest;
 }
 
@@ -110,7 +150,7 @@ std::vector<std::string> remedies(const Model& model, const Device& device, cons
   EngineSettings fuller = engine;
   fuller.gpu_memory_utilization = kHighUtilization;
   if (fits(size_pool(model, device, fuller)))
-    found.push_back(fmt::format("gpu_memory_utilization {}", kHighUtilization));
+    found.push_back(fmt::format("{} {}", fraction_name(engine), kHighUtilization));
   return found;
 }
 
@@ -123,9 +163,13 @@ std::string shortfall(const Model& model, const Device& device, const EngineSett
   if (!given.empty() && plan.kv_room <= left)
     return fmt::format("{} gives {} KV blocks, and at least {} are needed: one is reserved", given, plan.kv_blocks,
                        plan.groups.full + plan.groups.windowed + 1);
-  const std::string budget = given.empty() ? fmt::format("{} x gpu_memory_utilization {} = {}", gib(device.memory),
-                                                         engine.gpu_memory_utilization, gib(plan.budget))
-                                           : gib(plan.budget);
+  if (engine.max_kv_tokens > 0 && engine.max_kv_tokens < engine.block_size)
+    return fmt::format("a cap of {} KV tokens is less than one block of {}", engine.max_kv_tokens, engine.block_size);
+  const Bytes whole = engine.memory_rule == MemoryRule::kShareOfFree ? 0 : plan.budget / engine.gpu_memory_utilization;
+  const std::string budget = given.empty() && whole > 0
+                                 ? fmt::format("{} x {} {} = {}", gib(whole), fraction_name(engine),
+                                               engine.gpu_memory_utilization, gib(plan.budget))
+                                 : gib(plan.budget);
   const std::vector<std::string> ways = remedies(model, device, engine);
   return fmt::format(
       "{} does not fit in the memory of {} at tensor_parallel_size {} and pipeline_parallel_size {}. Per GPU: {}, less "

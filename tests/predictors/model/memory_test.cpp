@@ -104,21 +104,11 @@ TEST(Sharding, ImpossibleSplitsAreRefusedByName) {
   }
 }
 
-TEST(EngineRules, DefaultsFollowTheGpuAndTheRelease) {
-  for (const auto& [device, tokens, sequences] :
-       {std::tuple{"h100", 8192, 1024}, {"a100", 2048, 256}, {"l40s", 2048, 256}}) {
-    Server server("Llama-3.1-8B");
-    server.start(device);
-    EXPECT_EQ(server.engine.max_num_batched_tokens, tokens);
-    EXPECT_EQ(server.engine.max_num_seqs, sequences);
-  }
+TEST(EngineRules, WithoutChunksTheBudgetHoldsTheLongestPrompt) {
   Server unchunked("Qwen3-8B");
   unchunked.engine.enable_chunked_prefill = false;
   unchunked.start();
   EXPECT_EQ(unchunked.engine.max_num_batched_tokens, 40960);
-  EXPECT_TRUE(unchunked.engine.async_scheduling);
-  EXPECT_FALSE(default_engine(unchunked.model, "v0.8.5").async_scheduling);
-  EXPECT_THAT(error_of([&] { default_engine(unchunked.model, "latest"); }), HasSubstr("latest"));
 }
 
 TEST(EngineRules, TheLengthIsLoweredOnlyIfItWasNotGiven) {

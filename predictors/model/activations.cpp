@@ -41,7 +41,7 @@ Bytes peak_activations(const Model& model, const EngineSettings& engine, LayerRa
   // On a first start, the compiler times the embedding kernel on a stand-in for its table.
   const Bytes compiling = range.first == 0 && !engine.enforce_eager ? value * shard.vocabulary * model.hidden : 0;
   const bool encodes = range.first == 0 && !engine.language_model_only && !engine.skip_mm_profiling;
-  const Bytes encoding = encodes ? value * model.vision.patches * model.vision.width : 0;
+  const Bytes encoding = encodes ? value * model.vision.patches * model.vision.width / tp : 0;
 
   Bytes lasting = kLibraryWorkspace + (engine.pipeline_parallel_size > 1 ? 2 * hidden_states : 0);
   if (model.is_moe()) {

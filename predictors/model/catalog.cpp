@@ -1,11 +1,10 @@
 // Finding a model by name or path.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-#include <cctype>
 #include <filesystem>
+#include <optional>
 
+#include "predictors/model/checkpoint_name.hpp"
 #include "predictors/model/engine_rules.hpp"
 #include "predictors/model/model_format.hpp"
 #include "predictors/model/precision.hpp"
@@ -18,59 +17,68 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Words in a checkpoint's name that do not change its shape.
-constexpr std::array<std::string_view, 7> kIdleWords = {"meta", "instruct", "chat", "it", "base", "hf", "dynamic"};
-
-/// The words of a name, without its organisation.
-std::vector<std::string> name_words(std::string_view name) {
-  std::string text = lower(name);
-  for (const std::string_view separator : {"/", "--"})
-    if (const std::size_t at = text.rfind(separator); at != std::string::npos)
-      text.erase(0, at + separator.size());
-  std::replace_if(text.begin(), text.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
-  std::vector<std::string> words = split(text, ' ');
-  std::erase_if(words, [](const std::string& word) {
-    return word.empty() || std::find(kIdleWords.begin(), kIdleWords.end(), word) != kIdleWords.end();
-  });
-  return words;
-}
-
 const std::vector<Value>& catalog_entries() {
   static const std::string path = "deployments/models/catalog.yaml";
   static const Value document = parse_yaml(find_resource(path).value(), path);
   return document.at("models").items();
 }
 
-const Value* find_by_words(const std::vector<std::string>& words) {
-  const std::string key = join(words, "");
-  const auto matches = [&](const Value& name) { return join(name_words(name.text()), "") == key; };
-  for (const Value& entry : catalog_entries()) {
-    const Value* aliases = entry.find("aliases");
-    if (matches(entry.at("name")) ||
-        (aliases != nullptr && std::any_of(aliases->items().begin(), aliases->items().end(), matches)))
-      return &entry;
-  }
+struct KnownName {
+  CheckpointName name;
+  const Value* entry;
+};
+
+const std::vector<KnownName>& known_names() {
+  static const std::vector<KnownName> names = [] {
+    std::vector<KnownName> all;
+    for (const Value& entry : catalog_entries()) {
+      all.push_back({parse_checkpoint_name(entry.at("name").text()), &entry});
+      const std::string publisher = all.back().name.publisher;
+      if (const Value* aliases = entry.find("aliases"))
+        for (const Value& alias : aliases->items())
+          all.push_back({parse_checkpoint_name(publisher + "/" + alias.text()), &entry});
+    }
+    return all;
+  }();
+  return names;
+}
+
+/// The entry for `name` but for its precision: the same tuning if there is one, and then the first in the catalog.
+const KnownName* find_relative(const CheckpointName& name) {
+  const KnownName* found = nullptr;
+  for (const KnownName& known : known_names())
+    if (known.name.model == name.model && known.name.build.empty() &&
+        (found == nullptr || (known.name.tuning == name.tuning && found->name.tuning != name.tuning)))
+      found = &known;
+  return found;
+}
+
+/// Publishers quantise differently, so another's build in the same precision is not the same checkpoint.
+const KnownName* find_build(const CheckpointName& name) {
+  for (const KnownName& known : known_names())
+    if (known.name.model == name.model && known.name.build == name.build &&
+        (known.name.tuning == name.tuning || name.tuning.empty()) &&
+        (name.publisher.empty() || known.name.publisher == name.publisher))
+      return &known;
   return nullptr;
 }
 
-const Value* find_entry(std::string_view name) {
-  for (const Value& entry : catalog_entries())
-    if (entry.at("name").text() == name)
-      return &entry;
-  return find_by_words(name_words(name));
+const KnownName* find_known(const CheckpointName& name) {
+  return name.build.empty() ? find_relative(name) : find_build(name);
 }
 
-std::string unknown_model(std::string_view name) {
+std::string unknown_model(std::string_view text) {
+  const CheckpointName name = parse_checkpoint_name(text);
   std::vector<std::string_view> names;
-  const bool has_organisation = name.find('/') != std::string_view::npos;
-  for (const Value& entry : catalog_entries()) {
-    const std::string_view known = entry.at("name").text();
-    names.push_back(has_organisation ? known : known.substr(known.find('/') + 1));
+  for (const KnownName& known : known_names()) {
+    const std::string_view whole = known.entry->at("name").text();
+    if (could_be_meant(name, known.name))
+      names.push_back(name.publisher.empty() ? whole.substr(whole.find('/') + 1) : whole);
   }
   return fmt::format(
       "unknown model {}.{} `list models` shows the catalog; for any other, give the path of its "
       "config.json, starting with /, ./ or ../",
-      in_quotes(name), did_you_mean(name, names));
+      in_quotes(text), did_you_mean(text, names));
 }
 
 /// The entry with whatever it leaves out taken from its `base`.
@@ -80,37 +88,63 @@ Value with_base(const Value& entry) {
   const Value* base_name = entry.find("base");
   if (base_name == nullptr)
     return entry;
-  const Value* base = find_entry(base_name->text());
-  if (base == nullptr)
+  const KnownName* base = find_known(parse_checkpoint_name(base_name->text()));
+  if (base == nullptr && find_relative(parse_checkpoint_name(base_name->text())) == nullptr)
     base_name->fail(unknown_model(base_name->text()));
   Value merged = entry;
-  const Value inherited = with_base(*base);
+  const Value inherited = base != nullptr ? with_base(*base->entry) : describe_model(find_model(base_name->text()));
   for (const auto& [key, value] : inherited.entries())
-    if (key != "name" && merged.find(key) == nullptr)
+    if (key != "name" && key != "aliases" && merged.find(key) == nullptr)
       merged.set(key, value);
   return merged;
 }
 
-/// "nvidia/Llama-3.3-70B-Instruct-FP8": a model of the catalog with the precision that ends the name.
-std::optional<Model> find_quantized_build(std::string_view name) {
-  std::vector<std::string> words = name_words(name);
-  std::optional<Precision> weights;
-  for (; !words.empty() && parse_precision(words.back()); words.pop_back())
-    weights = parse_precision(words.back());
-  const Value* entry = weights && is_quantized(*weights) ? find_by_words(words) : nullptr;
-  if (entry == nullptr)
+/// Turns the model into the build that ends its name, as that publisher usually makes it, and says how.
+std::string take_build(Model& model, const CheckpointName& name) {
+  const WeightFormat format = build_format(name);
+  Precision weights = format.precision;
+  if (weights == Precision::kFp8 && name.build.find("dynamic") == std::string::npos)
+    weights = name.publisher == "qwen" ? Precision::kFp8Block : served_precision(model, weights);
+  model.quantized = quantized_parts(model, weights);
+  model.quantized.weight_only = model.quantized.weight_only || format.weight_only;
+  model.weights = weights;
+  // ModelOpt's builds turn on an fp8 cache by themselves.
+  model.kv_cache = name.publisher == "nvidia" ? Precision::kFp8 : model.dtype;
+  return fmt::format("{} weights{} and {} KV cache", precision_name(weights),
+                     model.quantized.attention ? "" : ", attention in 16 bits,",
+                     model.kv_cache == Precision::kFp8 ? "an fp8" : "a 16-bit");
+}
+
+std::optional<Model> find_in_catalog(std::string_view text) {
+  const CheckpointName name = parse_checkpoint_name(text);
+  const KnownName* exact = find_known(name);
+  const KnownName* known = exact != nullptr ? exact : find_relative(name);
+  if (known == nullptr)
     return std::nullopt;
-  Model model = read_model_shape(with_base(*entry));
-  EngineSettings engine = default_engine(model);
-  set_precisions(engine, model, "", precision_name(*weights), "");
-  const WeightFormats formats = weight_formats(model, engine);
-  model.weights = engine.weights;
-  model.quantized.attention = is_quantized(formats.attention);
-  model.quantized.mlp = is_quantized(formats.mlp);
-  add_note(model, fmt::format("taken to be {} with {} weights; its own config.json would be exact", model.name,
-                              precision_name(model.weights)));
-  model.name = name;
+  Model model = read_model_shape(with_base(*known->entry));
+  // Without its publisher and tuning, a name is short for the catalog's model.
+  if (known->name.tuning != name.tuning && !(name.tuning.empty() && name.publisher.empty()))
+    add_note(model,
+             fmt::format(
+                 "{} is taken to have the shape of {}, and its length of {} tokens; its own config.json would be exact",
+                 in_quotes(text), model.name, with_commas(model.max_length)));
+  if (exact == nullptr) {
+    const std::string build = take_build(model, name);
+    add_note(model, fmt::format("taken to be {} with {}; its own config.json would be exact", model.name, build));
+    model.name = text;
+  }
   return model;
+}
+
+/// A config.json says nothing of other builds, and ModelOpt's may not say that it is quantised itself.
+void add_builds(Model& model) {
+  const CheckpointName name = parse_checkpoint_name(model.name);
+  if (const KnownName* known = find_relative(name); known != nullptr && known->entry->find("unsupported") == nullptr)
+    model.builds = read_model_shape(with_base(*known->entry)).builds;
+  if (!name.build.empty() && !is_quantized(model.weights))
+    add_note(model, fmt::format("its name gives a precision, but its config.json has none and no hf_quant_config.json "
+                                "lies beside it; it is taken to have {}",
+                                take_build(model, name)));
 }
 
 bool is_path(std::string_view text) {
@@ -150,10 +184,8 @@ Model find_model(std::string_view name, const std::string& models_folder) {
     if (std::error_code ignored; fs::exists(file, ignored))
       return load_model_config(file.string());
   }
-  if (const Value* entry = find_entry(name))
-    return read_model_shape(with_base(*entry));
-  if (std::optional<Model> build = find_quantized_build(name))
-    return *std::move(build);
+  if (std::optional<Model> model = find_in_catalog(name))
+    return *std::move(model);
   throw InputError(unknown_model(name));
 }
 
@@ -163,7 +195,10 @@ Model load_model_config(const std::string& path) {
   const Value config = load_document(file.string());
   const fs::path beside = file.parent_path() / "hf_quant_config.json";
   const Value quantization = fs::exists(beside, ignored) ? load_document(beside.string()) : Value();
-  return read_hugging_face_config(config, quantization.is_null() ? nullptr : &quantization, name_from_path(file));
+  Model model =
+      read_hugging_face_config(config, quantization.is_null() ? nullptr : &quantization, name_from_path(file));
+  add_builds(model);
+  return model;
 }
 
 Model read_model(const Value& value, const std::string& models_folder) {

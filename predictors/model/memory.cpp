@@ -39,7 +39,7 @@ LayerCache cache_of(const Model& model, const Layer& layer, const EngineSettings
   const int history = shard.conv_history + (engine.kind == EngineKind::kVllm ? engine.speculation.draft_tokens : 0);
   const int context_ranks = is_recurrent(layer.mixer) ? 1 : engine.decode_context_parallel_size;
   return {token_bytes(layer.mixer, shard, engine) / context_ranks,
-          static_cast<double>(shard.state_values) * bytes_per_value(engine.state.value_or(model.state)) +
+          static_cast<double>(shard.state_values) * bytes_per_value(state_precision(model, engine)) +
               static_cast<double>(shard.conv_channels) * history * bytes_per_value(engine.dtype),
           std::min(engine.tensor_parallel_size, shard.cache_slices * context_ranks), layer.local};
 }

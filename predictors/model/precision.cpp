@@ -74,10 +74,12 @@ QuantizedParts quantized_parts(const Model& model, Precision weights) {
     return model.quantized;
   if (const auto build = model.builds.find(weights); build != model.builds.end())
     return build->second;
-  // The published 4-bit builds of MoE models leave attention in 16 bits.
-  if (model.is_moe() && bytes_per_value(weights) < 1)
-    return {.attention = false, .mlp = model.quantized.mlp, .int4_group = model.quantized.int4_group};
-  return {.int4_group = model.quantized.int4_group};
+  // Published 4-bit builds leave the draft module in 16 bits, and the fp4 builds of MoE models attention too.
+  const bool four_bits = bytes_per_value(weights) < 1;
+  const bool of_experts = model.is_moe() && four_bits;
+  return {.attention = !of_experts || (weights == Precision::kInt4 && model.quantized.attention),
+          .mlp = !of_experts || model.quantized.mlp,
+          .draft = !four_bits || model.draft.count == 0};
 }
 
 WeightFormat weight_format(const Model& model, const EngineSettings& engine, WeightPart part) {
@@ -91,6 +93,10 @@ WeightFormat weight_format(const Model& model, const EngineSettings& engine, Wei
   const bool low =
       part == WeightPart::kExperts || (part != WeightPart::kLmHead && (in_mlp ? parts.mlp : parts.attention));
   return low ? WeightFormat{engine.weights, parts.weight_only} : plain;
+}
+
+Precision state_precision(const Model& model, const EngineSettings& engine) {
+  return engine.state.value_or(engine.kind == EngineKind::kSglang ? Precision::kFp32 : model.state);
 }
 
 WeightFormats weight_formats(const Model& model, const EngineSettings& engine) {

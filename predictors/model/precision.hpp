@@ -37,6 +37,9 @@ QuantizedParts quantized_parts(const Model& model, Precision weights);
 /// How the engine holds a part. Embeddings, norms and routers stay in the engine's dtype.
 WeightFormat weight_format(const Model& model, const EngineSettings& engine, WeightPart part);
 
+/// Of the recurrent layers' matrices: the engine's setting, else fp32 under SGLang, else the checkpoint's.
+Precision state_precision(const Model& model, const EngineSettings& engine);
+
 /// The precisions of kAttention, kMlp and kExperts.
 struct WeightFormats {
   Precision attention;

@@ -12,6 +12,17 @@ namespace {
 
 using WeightCounts = std::map<WeightPart, double>;
 
+/// One GPU's slice of one matrix of an expert. The mxfp4 kernels pad it to their tiles, which gpt-oss's sizes miss.
+double expert_matrix(const Model& model, const EngineSettings& engine, const Shard& shard) {
+  constexpr int kInputTile = 256;
+  const int input = model.experts.latent_width > 0 ? model.experts.latent_width : model.hidden;
+  if (weight_format(model, engine, WeightPart::kExperts).precision != Precision::kMxfp4)
+    return 1.0 * input * model.experts.width / shard.expert_tp;
+  const std::int64_t tile = engine.experts.backend == "marlin" ? 128 : 64;
+  return static_cast<double>(ceil_div(input, kInputTile) * kInputTile *
+                             ceil_div(model.experts.width, tile * shard.expert_tp) * tile);
+}
+
 /// Without the embedding, the last norm and the LM head.
 WeightCounts count_layer_weights(const Model& model, const EngineSettings& engine, const Shard& shard,
                                  LayerRange layers) {
@@ -29,8 +40,7 @@ WeightCounts count_layer_weights(const Model& model, const EngineSettings& engin
     if (!layer.moe)
       continue;
     const auto held = static_cast<double>(ceil_div(experts.count + engine.experts.redundant, shard.expert_ep));
-    const double input = experts.latent_width > 0 ? experts.latent_width : hidden;
-    counts[WeightPart::kExperts] += count * held * matrices * input * experts.width / shard.expert_tp;
+    counts[WeightPart::kExperts] += count * held * matrices * expert_matrix(model, engine, shard);
     counts[WeightPart::kSharedExperts] += count * matrices * hidden * shard.shared_expert_width;
     counts[WeightPart::kNeverQuantized] += count * hidden * (experts.count + 2 * experts.latent_width);
   }

@@ -1,4 +1,4 @@
-// Devices, the model catalog and config.json.
+// Devices and the model catalog.
 #include "predictors/model/model.hpp"
 
 #include <gmock/gmock.h>
@@ -7,28 +7,30 @@
 
 #include "predictors/hardware/device.hpp"
 #include "predictors/model/engine_rules.hpp"
+#include "predictors/model/weights.hpp"
 #include "support/value.hpp"
 #include "tests/helpers.hpp"
 
 namespace kernelsight::testing {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+
+/// What two descriptions of one checkpoint share, however they spell it.
+std::string shape_of(const Model& model) {
+  Value shape = describe_model(model);
+  for (const char* key : {"name", "notes", "builds", "quantized"})
+    shape.erase(key);
+  const EngineSettings engine = default_engine(model);
+  return to_json(shape.set("weight_bytes", weight_bytes(model, engine, {0, model.layers}))
+                     .set("draft_is_quantized", model.quantized.draft));
+}
 
 Device device_of(const std::string& yaml) {
   return read_device(parse_yaml(yaml, "device.yaml"));
-}
-
-/// A small Llama, with `changes` laid over its config.json.
-Model config_with(const std::string& changes) {
-  Value config = parse_yaml(
-      "{model_type: llama, num_hidden_layers: 8, hidden_size: 2048, num_attention_heads: 16, num_key_value_heads: 4, "
-      "intermediate_size: 8192, vocab_size: 32000, max_position_embeddings: 8192}",
-      "base");
-  const Value more = parse_yaml(changes, "changes");
-  for (const auto& [key, value] : more.entries())
-    config.set(key, value);
-  return load_model_config(scratch_file("config.json", to_json(config)));
 }
 
 TEST(Device, PeaksAreDenseAndLinksOneWay) {
@@ -95,13 +97,123 @@ TEST(Model, CommonSpellingsNameIt) {
   EXPECT_EQ(find_model("DeepSeek-Coder-33B").layers, 62);
   EXPECT_EQ(find_model("nvidia/Llama-3.3-70B-Instruct-FP4").weights, Precision::kNvfp4);
   EXPECT_THAT(error_of([] { find_model("Qwen3-33B"); }), HasSubstr("Qwen3-32B"));
-  EXPECT_THAT(error_of([] { find_model("Qwen/Qwen3.5-27B"); }), HasSubstr("linear attention"));
+  EXPECT_THAT(error_of([] { find_model("deepseek-ai/DeepSeek-V4-Flash"); }), HasSubstr("compressed sparse attention"));
+}
+
+TEST(Model, AHintNamesOnlyAPlausibleMatch) {
+  const auto refusal = [](const char* name) { return error_of([&] { find_model(name); }); };
+  EXPECT_THAT(refusal("lama-3.1-70b"), HasSubstr("'Llama-3.1-70B'"));
+  EXPECT_THAT(refusal("gemma-3-27"), HasSubstr("'gemma-3-27b-it'"));
+  EXPECT_THAT(refusal("Nemotron-3-Super"), HasSubstr("Nemotron-3-Super-120B"));
+  for (const char* name : {"tiiuae/falcon-7b", "DeepSeek-R2-Distill-Phi-70B", "01-ai/Yi-34B", "", "AWQ"})
+    EXPECT_THAT(refusal(name), AllOf(HasSubstr("unknown model"), Not(HasSubstr("Did you mean")))) << name;
+}
+
+TEST(Model, AVariantTakesNothingFromARelativeInSilence) {
+  EXPECT_EQ(find_model("Qwen/Qwen2.5-7B-Instruct").max_length, 32768);
+  EXPECT_EQ(find_model("Qwen/Qwen2.5-7B").max_length, 131072);
+  EXPECT_EQ(find_model("meta-llama/Llama-3.1-405B-Instruct").weights, Precision::kBf16);
+  for (const char* known :
+       {"Qwen/Qwen2.5-7B-Instruct", "meta-llama/Llama-3.1-8B-Instruct", "llama-3.3-70b", "Qwen3-32B-FP8"})
+    EXPECT_THAT(find_model(known).warnings, IsEmpty()) << known;
+  EXPECT_THAT(find_model("Qwen/Qwen3-8B-Base").warnings.at(0).message, HasSubstr("length of 40,960"));
+  EXPECT_THAT(find_model("Qwen/Qwen2.5-72B").warnings.at(0).message, HasSubstr("length of 32,768"));
+  const Model other = find_model("RedHatAI/Qwen3-32B-FP8-dynamic");
+  EXPECT_EQ(other.weights, Precision::kFp8);
+  EXPECT_THAT(other.warnings.at(0).message, HasSubstr("a 16-bit KV cache"));
+  EXPECT_EQ(find_model("nvidia/Llama-3.1-70B-Instruct-FP8").kv_cache, Precision::kFp8);
+  EXPECT_EQ(find_model("Qwen/Qwen3-8B-FP8").weights, Precision::kFp8Block);
+}
+
+TEST(Model, TheEndOfANameGivesItsBuild) {
+  for (const char* name : {"cpatonn/GLM-4.5-Air-AWQ-4bit", "RedHatAI/Qwen3-8B-quantized.w4a16",
+                           "Qwen/Qwen3-30B-A3B-AWQ", "Qwen/Qwen2.5-32B-Instruct-GPTQ-Int4"}) {
+    EXPECT_EQ(find_model(name).weights, Precision::kInt4) << name;
+    EXPECT_TRUE(find_model(name).quantized.attention) << name;
+  }
+  EXPECT_EQ(find_model("nvidia/DeepSeek-R1-0528-FP4-v2").weights, Precision::kNvfp4);
+  EXPECT_TRUE(find_model("RedHatAI/Qwen3-32B-NVFP4A16").quantized.weight_only);
+  EXPECT_THAT(error_of([] { find_model("Qwen/Qwen2.5-7B-Instruct-GPTQ-Int8"); }), HasSubstr("int8"));
+  EXPECT_THAT(error_of([] { find_model("unsloth/Qwen3-8B-bnb-4bit"); }), HasSubstr("bnb"));
+}
+
+// Billions, as the publishers state them or as their checkpoints' sizes give them, without the draft module.
+TEST(Model, ParameterCountsAreWithinTwoPercentOfThePublishedOnes) {
+  for (const auto& [name, billions] :
+       std::vector<std::pair<std::string, double>>{{"Llama-3.2-1B", 1.24},
+                                                   {"Llama-3.2-3B", 3.21},
+                                                   {"Llama-3.1-70B", 70.6},
+                                                   {"Llama-3.1-405B", 405},
+                                                   {"Llama-4-Scout", 109},
+                                                   {"Llama-4-Maverick", 400},
+                                                   {"Qwen2.5-0.5B", 0.49},
+                                                   {"Qwen2.5-1.5B", 1.54},
+                                                   {"Qwen2.5-3B", 3.09},
+                                                   {"Qwen2.5-7B", 7.61},
+                                                   {"Qwen2.5-14B", 14.7},
+                                                   {"Qwen2.5-32B", 32.5},
+                                                   {"Qwen2.5-72B", 72.7},
+                                                   {"Qwen3-1.7B", 1.7},
+                                                   {"Qwen3-4B", 4.0},
+                                                   {"Qwen3-8B", 8.2},
+                                                   {"Qwen3-14B", 14.8},
+                                                   {"Qwen3-32B", 32.8},
+                                                   {"Qwen3-30B-A3B", 30.5},
+                                                   {"Qwen3-235B", 235},
+                                                   {"Qwen3-Coder", 480},
+                                                   {"Qwen3-VL-8B", 8.77},
+                                                   {"Qwen3-VL-32B", 33.4},
+                                                   {"Qwen3-Next-80B-A3B", 80},
+                                                   {"Qwen3.5-27B", 27},
+                                                   {"Qwen3.5-35B-A3B", 35},
+                                                   {"Qwen3.5-122B-A10B", 122},
+                                                   {"Qwen3.5-397B-A17B", 397},
+                                                   {"DeepSeek-V3.2", 671},
+                                                   {"DeepSeek-R1-Distill-Qwen-1.5B", 1.78},
+                                                   {"Kimi-K2", 1026},
+                                                   {"Kimi-K3", 2800},
+                                                   {"GLM-4.5-Air", 106},
+                                                   {"GLM-4.5", 355},
+                                                   {"GLM-5", 744},
+                                                   {"GLM-5.2", 744},
+                                                   {"Nemotron-3-Nano-4B", 3.97},
+                                                   {"Nemotron-3-Nano-30B-A3B", 31.6},
+                                                   {"Nemotron-3-Super-120B-A12B", 120},
+                                                   {"Nemotron-3-Ultra-550B-A55B", 550},
+                                                   {"Nemotron-H-56B-8K", 56},
+                                                   {"Llama-3.3-Nemotron-Super-49B-v1", 49.9},
+                                                   {"phi-2", 2.78},
+                                                   {"phi-4", 14.7},
+                                                   {"gemma-2-9b", 9.24},
+                                                   {"gemma-3-1b", 1.0},
+                                                   {"gemma-3-4b", 4.3},
+                                                   {"gemma-3-12b", 12.2},
+                                                   {"gemma-3-27b", 27.4},
+                                                   {"gemma-4-E2B", 5.12},
+                                                   {"gemma-4-E4B", 8.0},
+                                                   {"gemma-4-26B-A4B", 25.8},
+                                                   {"gemma-4-31B", 31.3},
+                                                   {"Mistral-7B", 7.25},
+                                                   {"Ministral-8B", 8.02},
+                                                   {"Ministral-3-14B", 13.9},
+                                                   {"Mistral-Small-3.2-24B-2506", 24},
+                                                   {"Mistral-Small-4-119B-2603", 119},
+                                                   {"gpt-oss-20b", 20.9},
+                                                   {"gpt-oss-120b", 116.8},
+                                                   {"MiniMax-M2.7", 228.7},
+                                                   {"MiMo-V2-Flash", 309},
+                                                   {"Step-3.7-Flash", 196},
+                                                   {"Muse-Glimmer-30B", 29.78}})
+    EXPECT_NEAR(static_cast<double>(count_parameters(find_model(name))) / 1e9, billions, 0.02 * billions) << name;
 }
 
 TEST(Model, ItsDescriptionReadsBack) {
   for (const Model& model : model_catalog()) {
     const std::string text = to_yaml(describe_model(model));
-    EXPECT_EQ(to_yaml(describe_model(read_model(parse_yaml(text, "model.yaml")))), text);
+    const Model read = read_model(parse_yaml(text, "model.yaml"));
+    EXPECT_EQ(to_yaml(describe_model(read)), text);
+    EXPECT_TRUE(read.layer_kinds == model.layer_kinds && read.draft.layers == model.draft.layers) << model.name;
+    EXPECT_EQ(read.warnings, model.warnings) << model.name;
   }
 }
 
@@ -111,92 +223,33 @@ TEST(Model, TheCatalogAgreesWithThePublishedConfigurations) {
   for (const auto& folder : std::filesystem::directory_iterator(data_path("models"))) {
     if (!folder.is_directory())
       continue;
-    const std::string error = error_of([&] {
-      const Model published = load_model_config(folder.path().string());
-      EXPECT_EQ(to_json(describe_model(published)), to_json(describe_model(find_model(published.name))));
-      ++compared;
-    });
-    if (!error.empty()) {
-      EXPECT_THAT(error, HasSubstr("linear attention"));
+    const std::string name = folder.path().filename().string();
+    if (name.ends_with("DeepSeek-V4-Flash") || name.ends_with("MiniMax-M3")) {
+      EXPECT_THAT(error_of([&] { load_model_config(folder.path().string()); }), HasSubstr("sparse attention"));
+      continue;
     }
+    const Model published = load_model_config(folder.path().string());
+    EXPECT_EQ(shape_of(published), shape_of(find_model(published.name))) << name;
+    ++compared;
   }
-  EXPECT_GE(compared, 33);
+  EXPECT_GE(compared, 60);
 }
 
-TEST(Config, AbsentAndNullKeysTakeTheirUsualMeaning) {
-  const Model model = config_with("{num_key_value_heads: null, sliding_window: null, intermediate_size: null}");
-  EXPECT_EQ(model.kv_heads, 16);
-  EXPECT_EQ(model.head_dim, 128);
-  EXPECT_EQ(model.mlp_width, 8192);
-  EXPECT_EQ(config_with("{torch_dtype: float32}").dtype, Precision::kBf16);
-  EXPECT_EQ(config_with("{Head_Dim: 64}").head_dim, 64);
-  EXPECT_EQ(config_with("{dtype: float16}").dtype, Precision::kFp16);
-  EXPECT_EQ(config_with("{rope_scaling: {type: linear, factor: 4}}").max_length, 32768);
-  EXPECT_EQ(config_with("{rope_scaling: {rope_type: llama3, factor: 4}}").max_length, 8192);
-}
-
-TEST(Config, AMultimodalModelIsReadFromItsTextPart) {
-  const Model model = load_model_config(scratch_file("vl.json", R"({"tie_word_embeddings": true, "limit": Infinity,
-      "vision_config": {"hidden_size": 1024}, "text_config": {"model_type": "qwen3_vl_text", "num_hidden_layers": 28,
-      "hidden_size": 2048, "num_attention_heads": 16, "num_key_value_heads": 8, "head_dim": 128,
-      "intermediate_size": 6144, "vocab_size": 151936, "max_position_embeddings": 262144}})"));
-  EXPECT_EQ(kv_bytes_per_token(model, default_engine(model), 0), 114'688);
-  EXPECT_TRUE(model.tied_embeddings);
-  ASSERT_EQ(model.warnings.size(), 1);
-  EXPECT_THAT(model.warnings[0].message, HasSubstr("vision part is left out"));
-}
-
-TEST(Config, WindowsCountOnlyWhereTheyAreOn) {
-  EXPECT_EQ(config_with("{sliding_window: 1024, use_sliding_window: false}").local_window, 0);
-  EXPECT_EQ(config_with("{sliding_window: 8192}").local_window, 0);
-  const Model gemma = config_with("{model_type: gemma2, sliding_window: 1024}");
-  EXPECT_TRUE(gemma.layer_kinds[0].local && !gemma.layer_kinds[1].local);
-  EXPECT_EQ(gemma.local_context(5000), 1024);
-  EXPECT_EQ(config_with("{attention_chunk_size: 1024}").local_context(1030), 6);
-}
-
-TEST(Config, ExpertsGoByAnyOfTheirNames) {
-  for (const std::string key : {"num_local_experts", "num_experts", "n_routed_experts"}) {
-    const Model model = config_with("{" + key + ": 16, num_experts_per_tok: 2, moe_intermediate_size: 512, " +
-                                    "n_shared_experts: 2, first_k_dense_replace: 3}");
-    EXPECT_EQ(model.experts.count, 16);
-    EXPECT_EQ(model.experts.width, 512);
-    EXPECT_EQ(model.experts.shared_width, 1024);
-    EXPECT_TRUE(!model.layer_kinds[2].moe && model.layer_kinds[3].moe);
-  }
-}
-
-TEST(Config, QuantisationComesFromItsBlockOrTheFileBeside) {
-  const auto weights = [](const std::string& block) {
-    return config_with("{quantization_config: " + block + "}").weights;
-  };
-  EXPECT_EQ(weights("{quant_method: fp8, weight_block_size: [128, 128]}"), Precision::kFp8Block);
-  EXPECT_EQ(weights("{quant_method: awq, bits: 4, group_size: 128}"), Precision::kInt4);
-  EXPECT_EQ(weights("{quant_method: compressed-tensors, config_groups: {g: {weights: {num_bits: 8, type: float}}}}"),
-            Precision::kFp8);
-  const std::string beside = scratch_file("hf_quant_config.json",
-                                          R"({"quantization": {"quant_algo": "NVFP4", "kv_cache_quant_algo": "FP8"}})");
-  const Model model = config_with("{torch_dtype: bfloat16}");
-  std::filesystem::remove(beside);
-  EXPECT_EQ(model.weights, Precision::kNvfp4);
-  EXPECT_EQ(model.kv_cache, Precision::kFp8);
-}
-
-TEST(Config, WhatIsNotModelledOrMakesNoSenseIsRefusedByName) {
-  for (const auto& [changes, cause] : std::vector<std::pair<std::string, std::string>>{
-           {"{num_hidden_layers: 2, layer_types: [linear_attention, full_attention]}", "linear attention"},
-           {"{mamba_d_state: 16}", "Mamba"},
-           {"{index_topk: 2048}", "sparse attention"},
-           {"{architectures: [BertModel]}", "BertModel"},
-           {"{quantization_config: {quant_method: bitsandbytes}}", "bitsandbytes"},
-           {"{quantization_config: {quant_method: gptq, bits: 8}}", "int8"},
-           {"{hidden_size: 0}", "hidden_size"},
-           {"{num_hidden_layers: 1000000000000}", "num_hidden_layers"},
-           {"{vocab_size: null}", "vocab_size"},
-           {"{num_key_value_heads: 5}", "KV heads"},
-           {"{num_experts: 4, num_experts_per_tok: 8}", "8 of 4"}})
-    EXPECT_THAT(error_of([&] { config_with(changes); }), HasSubstr(cause)) << changes;
-  EXPECT_THAT(config_with("{model_type: novel}").warnings.at(0).message, HasSubstr("'novel' is unknown"));
+TEST(Model, BadKindsOfLayerAreRefusedByKey) {
+  for (const auto& [keys, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"kinds: {A: {attention: {}}}", "pattern"},
+           {"pattern: AB, kinds: {A: {attention: {}}}", "no 'B'"},
+           {"pattern: A, kinds: {A: {attention: {kv_heads: 5}}}", "5 KV heads"},
+           {"pattern: A, kinds: {A: {attention: {}, local: true}}", "window"},
+           {"pattern: A, kinds: {A: {attention: {}, mlp: experts}}", "no `experts`"},
+           {"pattern: A, kinds: {A: {sparse: {}}}", "latent"},
+           {"pattern: A, kinds: {A: {mamba2: {heads: 8}}}", "head_dim"},
+           {"pattern: A, kinds: {A: {mamba2: {heads: 8, head_dim: 8, state_size: 8}}}", "without any attention"},
+           {"pattern: A, kinds: {A: {attention: {borrows_cache: true}}}", "borrows"},
+           {"quantized: {lm_head: fp5}", "fp8_block"}})
+    EXPECT_THAT(error_of([&] { read_model(parse_yaml("{base: Qwen3-8B, " + keys + "}", "model.yaml")); }),
+                HasSubstr(cause))
+        << keys;
 }
 
 }  // namespace

@@ -186,8 +186,6 @@ TrafficBook::TrafficBook(const ShardedModel& sharded)
       expert_ranks_(sharded.model.is_moe() ? sharded.engine.data_parallel_size : 1),
       all_to_all_(sharded.model.is_moe() && uses_all_to_all(sharded.engine)) {
   const EngineSettings& engine = sharded.engine;
-  if (!has_only_usual_layers(sharded.model))
-    throw InputError(sharded.model.name + " has layers of a kind whose steps are not priced");
   if (all_to_all_ && engine.expert_skew > 0 && !engine.experts.balanced && sharded.model.experts.count > 1)
     imbalance_ =
         expert_imbalance(sharded.model.experts, engine.expert_skew, expert_ranks_ * engine.tensor_parallel_size);

@@ -12,6 +12,7 @@
 #include "plugin/platform/sharing.hpp"
 #include "plugin/platform/topology.hpp"
 #include "predictors/model/engine_settings.hpp"
+#include "predictors/step/norm_fusion.hpp"
 
 namespace kernelsight {
 namespace {
@@ -38,9 +39,8 @@ Seconds idle_time(const Topology& topology, const CollectivePlan& plan) {
 }
 
 CollectiveLibrary collective_library(const EngineSettings& engine) {
-  const bool vllm_fuses = !engine.enforce_eager;  // it is a pass of the compiler
   return {.engine = engine.kind,
-          .fused = engine.fuse_allreduce_rms && (vllm_fuses || engine.kind != EngineKind::kVllm),
+          .fused = asks_for_fusion(engine),
           .custom = engine.custom_all_reduce,
           .peer_to_peer = engine.peer_to_peer};
 }

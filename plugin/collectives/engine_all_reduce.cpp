@@ -4,6 +4,7 @@
 #include <string>
 
 #include "predictors/hardware/device.hpp"
+#include "predictors/step/norm_fusion.hpp"
 
 namespace kernelsight {
 namespace {
@@ -18,11 +19,6 @@ constexpr Limits kHopperCustomLimits = {8 * kMiB, 8 * kMiB, 512 * kKiB, 256 * kK
 constexpr Limits kBlackwellCustomLimits = {2 * kMiB, 2 * kMiB, kMiB, kMiB};
 constexpr Limits kHopperSymmetricLimits = {64 * kMiB, 32 * kMiB, 64 * kMiB, 64 * kMiB};
 constexpr Limits kBlackwellSymmetricLimits = {8 * kMiB, 32 * kMiB, 128 * kMiB, 128 * kMiB};
-constexpr Limits kHopperFusionLimits = {64 * kMiB, 2 * kMiB, 0, 512 * kKiB};
-constexpr Limits kBlackwellFusionLimits = {64 * kMiB, 32 * kMiB, 0, kMiB};
-constexpr Limits kBlackwellUltraFusionLimits = {64 * kMiB, 64 * kMiB, 0, 2 * kMiB};
-constexpr Bytes kFusionLimitOf16 = 64 * kMiB;    // Blackwell only
-constexpr Bytes kSglangFusionLimit = 32 * kMiB;  // it fuses up to 2048 tokens, which is this at a width of 8192
 
 /// The kernel that vLLM and SGLang share. It maps its peers' memory, which needs one host.
 bool runs_custom_kernel(const CollectiveGroup& group) {
@@ -84,19 +80,10 @@ CollectiveKernel all_reduce_kernel(const CollectiveGroup& group, const Collectiv
 }
 
 Bytes fusion_limit(const CollectiveGroup& group, const CollectiveLibrary& library) {
-  const bool is_blackwell = is_on_nvlink(group, GpuArchitecture::kBlackwell);
   // TensorRT-LLM's own kernel is the fused one.
-  if (!library.fused || library.engine == EngineKind::kTrtllm ||
-      !(is_blackwell || is_on_nvlink(group, GpuArchitecture::kHopper)))
+  if (!library.fused || library.engine == EngineKind::kTrtllm || !in_nvlink_domain(group))
     return 0;
-  if (library.engine == EngineKind::kSglang)
-    return kSglangFusionLimit;
-  if (!is_blackwell)
-    return limit_for(group, kHopperFusionLimits);
-  if (group.size() == 16)
-    return kFusionLimitOf16;
-  return limit_for(group,
-                   group.device().compute_capability > 10.2 ? kBlackwellUltraFusionLimits : kBlackwellFusionLimits);
+  return norm_fusion_limit(group.device(), library.engine.value_or(EngineKind::kVllm), group.size());
 }
 
 }  // namespace kernelsight

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "predictors/model/engine_rules.hpp"
+#include "predictors/step/norm_fusion.hpp"
 #include "support/value.hpp"
 
 namespace kernelsight {
@@ -34,11 +35,11 @@ std::string signature(const ShardedModel& sharded) {
   for (const Precision precision :
        {engine.dtype, engine.weights, engine.kv_cache, engine.state.value_or(sharded.model.state)})
     text += precision_name(precision);
-  return text + fmt::format(" {} {} {} {} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(engine.kind),
+  return text + fmt::format(" {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(engine.kind),
                             engine.tensor_parallel_size, sharded.model.is_moe() ? engine.data_parallel_size : 1,
                             engine.decode_context_parallel_size, sharded.shard.expert_tp, sharded.shard.expert_ep,
                             engine.expert_skew, uses_all_to_all(engine), experts.balanced, experts.redundant,
-                            experts.backend, engine.attention_backend, sharded.drafts,
+                            experts.backend, engine.attention_backend, sharded.drafts, asks_for_fusion(engine),
                             static_cast<int>(sharded.drafts ? engine.speculation.drafter : Drafter::kByCost));
 }
 
@@ -126,7 +127,7 @@ PartCost PartTables::fill_count(std::size_t piece, int count) {
     return cost;
   std::vector<PartCost>& known = tables_[piece].by_count;
   if (count >= std::ssize(known))
-    known.resize(count + 1);
+    known.resize(count + 1, {.time = -1});
   return known[count] = cost;
 }
 

@@ -25,7 +25,7 @@ class PartTables {
   /// For every part but attention.
   PartCost by_count(std::size_t piece, int count) {
     const std::vector<PartCost>& known = tables_[piece].by_count;
-    return count < std::ssize(known) && known[count].time > 0 ? known[count] : fill_count(piece, count);
+    return count < std::ssize(known) && known[count].time >= 0 ? known[count] : fill_count(piece, count);
   }
 
   PartCost prefill(std::size_t piece, PartSize size);
@@ -61,7 +61,7 @@ class PartTables {
 
   struct Table {
     std::unordered_map<PartSize, PartCost, SizeHash> knots;
-    std::vector<PartCost> by_count;       // a time of 0 marks one that is not filled
+    std::vector<PartCost> by_count;       // a negative time marks one that is not filled
     std::vector<Segment> recent_decodes;  // by count
   };
 

@@ -6,6 +6,7 @@
 #include "predictors/model/layers/mixer.hpp"
 #include "predictors/model/precision.hpp"
 #include "predictors/step/layers/layer_kernels.hpp"
+#include "predictors/step/norm_fusion.hpp"
 
 namespace kernelsight {
 namespace {
@@ -62,8 +63,16 @@ std::vector<PieceCount> count_all_pieces(const Model& model, LayerRange layers) 
   return counts;
 }
 
+/// A fused all-reduce takes the place of the norm after it. Where ranks exchange tokens, experts have no all-reduce.
 KernelCalls norm_kernels(const ShardedModel& sharded, const Layer& layer, int tokens) {
-  const int norms = norms_of(sharded.model, layer);
+  const EngineSettings& engine = sharded.engine;
+  int norms = norms_of(sharded.model, layer);
+  if (fuses_norm(sharded.device, engine, bytes_per_value(engine.dtype) * tokens * sharded.model.hidden)) {
+    const bool exchanges = sharded.model.is_moe() && (engine.data_parallel_size > 1 || uses_all_to_all(engine));
+    norms -= (layer.has_mixer() ? 1 : 0) + (layer.has_feed_forward() && !exchanges ? 1 : 0);
+  }
+  if (norms <= 0)
+    return {};
   return {{"rmsnorm", RmsNorm{NormVariant::kFusedAdd, tokens, sharded.model.hidden}, norms}};
 }
 

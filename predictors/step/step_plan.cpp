@@ -5,8 +5,6 @@
 #include <cmath>
 #include <limits>
 
-#include "predictors/model/engine_rules.hpp"
-
 namespace kernelsight {
 namespace {
 
@@ -152,8 +150,7 @@ CudaGraphs::CudaGraphs(const EngineSettings& engine)
   const std::int64_t largest = std::min<std::int64_t>(wanted, engine.max_num_batched_tokens);
   if (engine.graphs.piecewise)
     largest_piecewise_ = static_cast<int>(largest);
-  // Before 0.11, vLLM's decodes too ran in piecewise graphs.
-  if (engine.graphs.full && (engine.kind != EngineKind::kVllm || version_at_least(engine.version, 0, 11)))
+  if (engine.graphs.full)
     largest_full_ = static_cast<int>(std::min(full_batch, counts_requests(sizes_) ? wanted : largest));
 }
 

@@ -211,3 +211,33 @@ def test_another_engines_small_kernels_do_not_price_a_step(ks):
     table = ks.write("sweep/embedding.csv", "dtype,tokens,hidden,latency_us,source\nfp16,8,4096,60,vidur-sarathi\n")
     assert predict(ks, table, "--measurements", "sweep")[0]["basis"] == "measured"
     assert predict(ks, table, "--measurements", "sweep", "--serving")[0]["basis"] == "datasheet"
+
+
+def engine_sweep(device):
+    return sweep(device).replace(",own,", ",my-trtllm-build,torch_flow")
+
+
+def test_fitted_curves_price_the_other_engines_and_carry_to_a_relative(ks):
+    ks.write("corpus/h100-sxm/gemm.csv", engine_sweep("h100-sxm"))
+    (gemm,) = ks.json("fit", "corpus", "--engine-kernels", "--out", "fitted")["operations"]
+    assert (gemm["operation"], gemm["rows"]) == ("gemm", len(SWEPT))
+    assert gemm["shapes_out_mean_pct"] < 6
+    ks.write("corpus/h100-sxm/gemm.csv", HEADER + "".join(
+        f"bf16,{m},{n},{k},{1 + 1.05 * max(2 * m * n * k / 989e6, 2 * (n * k + m * (n + k)) / 3350e3)},sglang,new\n"
+        for m, n, k in SWEPT))
+    ks("fit", "corpus", "--engine-kernels", "--out", "fitted")
+
+    def gemm_ms(device, *options):
+        deployment = ks.write("d.yaml", f"{{model: Llama-3.1-8B, platform: {device}, engine: {{name: sglang}}}}")
+        return next(line["time_ms"] for line in ks.json("explain", deployment, *options)["kernels"]
+                    if line["name"] == "o_proj")
+
+    for device in ("h100-sxm", "h200-sxm"):
+        assert gemm_ms(device, "--set", "predictor.fitted=./fitted") < 0.85 * gemm_ms(device)
+
+
+@pytest.mark.parametrize("old, new, cause", [
+    ("my-trtllm-build", "own", "names none of"), ("bf16", "bf17", "no precision"), (",1024,", ",0,", "gemm.csv:2")])
+def test_a_bad_table_of_engine_kernels_is_refused_by_line(ks, old, new, cause):
+    ks.write("corpus/h100-sxm/gemm.csv", engine_sweep("h100-sxm").replace(old, new))
+    assert cause in ks.json("fit", "corpus", "--engine-kernels", "--out", "fitted", status=2)["error"]

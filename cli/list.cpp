@@ -7,6 +7,7 @@
 #include "plugin/deployment/network_spec.hpp"
 #include "predictors/hardware/device.hpp"
 #include "predictors/model/engine_rules.hpp"
+#include "predictors/model/layers/mixer.hpp"
 #include "predictors/model/memory.hpp"
 #include "predictors/model/model.hpp"
 #include "support/text.hpp"
@@ -59,8 +60,11 @@ std::string features(const Model& model) {
   std::vector<std::string> found;
   if (model.is_moe())
     found.push_back(fmt::format("{} of {} experts", model.experts.per_token, model.experts.count));
-  if (model.is_latent())
-    found.emplace_back("latent attention");
+  for (const auto& [layer, count] : count_layer_kinds(model, 0, model.layers)) {
+    const std::string name(mixer_name(layer.mixer));
+    if (layer.has_mixer() && name != "attention" && std::find(found.begin(), found.end(), name) == found.end())
+      found.push_back(name);
+  }
   if (model.local_window > 0)
     found.push_back(fmt::format("{} of {}", model.local_attention == LocalAttention::kChunked ? "chunks" : "window",
                                 with_commas(model.local_window)));

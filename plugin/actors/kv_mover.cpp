@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "plugin/actors/replica_actor.hpp"
-#include "plugin/serving/kv_layout.hpp"
 
 namespace kernelsight {
 namespace {
@@ -113,8 +112,13 @@ void KvMover::fetch_from_prefill(Sequence& sequence, int tokens) {
   const std::shared_ptr<KvSource> source = std::move(sequence.job.source);
   std::vector<Transfer> transfers;
   Bytes total = 0;
-  for (const KvShare& share : kv_shares(*service.spec.model, source->pool->engine, actor_.setup().pool.engine)) {
-    transfers.push_back({source->gpus[share.from], actor_.gpus_of(rank_)[share.to], share.bytes_per_token * tokens});
+  std::vector<KvShare>& shares = shares_[&source->pool->engine];
+  if (shares.empty()) {
+    shares = kv_shares(*service.spec.model, source->pool->engine, actor_.setup().pool.engine);
+  }
+  for (const KvShare& share : shares) {
+    transfers.push_back({source->gpus[share.from], actor_.gpus_of(rank_)[share.to],
+                         share.bytes_per_token * tokens + share.bytes_per_request});
     total += transfers.back().bytes;
   }
   // If the prefill engine or the way to it is lost, the decode engine computes the prompt itself, as vLLM does.

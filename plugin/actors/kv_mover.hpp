@@ -8,6 +8,7 @@
 
 #include "plugin/network/network.hpp"
 #include "plugin/serving/cache_tier.hpp"
+#include "plugin/serving/kv_layout.hpp"
 #include "plugin/serving/scheduler.hpp"
 
 namespace kernelsight {
@@ -62,7 +63,8 @@ class KvMover : public KvConnector {
   ReplicaActor& actor_;
   int rank_;
   Bytes bytes_per_gpu_token_;
-  TierMatch match_;  // of the request last asked about
+  std::unordered_map<const EngineSettings*, std::vector<KvShare>> shares_;  // by sender
+  TierMatch match_;                                                         // of the request last asked about
   std::deque<Load> loads_;
   std::vector<WriteQueue> writes_;
 };

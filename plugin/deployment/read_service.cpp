@@ -153,7 +153,7 @@ void check_roles(const Value& pools, const Service& service) {
                              in_quotes(pool.name)));
     }
     const EngineSettings& first_engine = prefill->engine;
-    const bool whole_blocks = pool.engine.kind == EngineKind::kVllm;
+    const bool whole_blocks = pool.engine.kind == EngineKind::kVllm && !has_state(*service.model);
     if (pool.engine.kind != first_engine.kind || pool.engine.kv_cache != first_engine.kv_cache ||
         (whole_blocks && pool.engine.block_size != first_engine.block_size)) {
       pools.fail(fmt::format("the pools {} and {} pass KV blocks, so they need the same {}", in_quotes(prefill->name),
@@ -273,6 +273,11 @@ class ServiceReader {
     const int commands = std::exchange(pool.replicas, pool.replicas * pool.copies);
     if (engine.host_cache > 0 && service.cache_tiers.empty()) {
       service.cache_tiers.push_back({.kind = TierKind::kHost, .capacity = engine.host_cache});
+    }
+    if (!service.cache_tiers.empty() && has_state(*service.model)) {
+      (has_tiers ? keys_.at("cache") : keys_)
+          .fail(fmt::format("{} has recurrent layers, and moving their states to cache tiers is not modelled",
+                            service.model->name));
     }
     if (has_tiers && !pool.engine.enable_prefix_caching && pool.role != PoolRole::kDecode) {
       keys_.at("cache").fail("cache tiers need engine.enable_prefix_caching, which is off");

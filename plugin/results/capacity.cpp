@@ -106,7 +106,7 @@ class Estimator {
     };
     const double own = pool_.role == PoolRole::kDecode ? mix_.context : mix_.held;
     const double room = static_cast<double>(pool_.memory.kv_blocks - 1) - blocks(mix_.context - own);
-    return room / blocks(own + block / 2);
+    return room / (blocks(own + block / 2) + groups.state_blocks());
   }
 
   BatchShape shape(double decodes, double prefill_tokens) const {

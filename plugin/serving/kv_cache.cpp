@@ -12,7 +12,13 @@ KvCache::KvCache(std::int64_t blocks, int block_size, bool prefix_caching, KvGro
       block_size_(block_size),
       prefix_caching_(prefix_caching),
       groups_(groups),
-      group_count_(groups.full + groups.windowed) {}
+      group_count_(groups.full + groups.windowed),
+      state_blocks_(groups.state_blocks()),
+      aligns_chunks_(prefix_caching && state_blocks_ > 0) {
+  if (groups.state_slots > 0) {
+    own_states_.emplace(groups.state_slots + 1);
+  }
+}
 
 // A key stands for every token up to the end of its block.
 BlockKey KvCache::key(const Job& job, int position, int group) const {
@@ -22,7 +28,7 @@ BlockKey KvCache::key(const Job& job, int position, int group) const {
                                     ? request.prefix[last_token / request.prefix_block_tokens]
                                     : mix(~std::uint64_t{0}, job.serial);
   const std::uint64_t page = position / BlockKey::kSlots;
-  return {mix(content, page * group_count_ + group), position % BlockKey::kSlots};
+  return {mix(content, page * (group_count_ + groups_.state) + group), position % BlockKey::kSlots};
 }
 
 bool KvCache::find_blocks(const Job& job, int position, int first_group, int end_group, PrefixHit& hit) const {
@@ -45,6 +51,9 @@ void KvCache::look_up(const Job& job, int known, PrefixHit& hit) const {
       break;
     }
   }
+  while (groups_.state > 0 && hit.blocks > 0 && !has_saved_state(job, hit.blocks)) {
+    --hit.blocks;
+  }
   if (has_window()) {
     // A hit needs only its last blocks in the windowed groups, so a miss among those shortens it.
     const auto span = static_cast<int>(ceil_div(groups_.window - 1, block_size_));
@@ -58,6 +67,7 @@ void KvCache::look_up(const Job& job, int known, PrefixHit& hit) const {
   hit.table.resize(static_cast<std::size_t>(hit.blocks) * group_count_);
   hit.idle = std::count_if(hit.table.begin(), hit.table.end(),
                            [this](BlockId block) { return block != kNullBlock && pool_.is_idle(block); });
+  hit.idle += hit.blocks > 0 ? state_blocks_ : 0;
 }
 
 void KvCache::adopt(Sequence& sequence, const PrefixHit& hit) {
@@ -65,6 +75,10 @@ void KvCache::adopt(Sequence& sequence, const PrefixHit& hit) {
     if (block != kNullBlock) {
       pool_.retain(block);
     }
+  }
+  if (groups_.state > 0 && hit.blocks > 0) {
+    save_state(sequence.job, hit.blocks);
+    take_state();
   }
   sequence.table = hit.table;
   sequence.blocks = sequence.keyed = hit.blocks;
@@ -74,12 +88,16 @@ void KvCache::adopt(Sequence& sequence, const PrefixHit& hit) {
 
 void KvCache::take_blocks(Sequence& sequence, int tokens) {
   const int blocks = (tokens + block_size_ - 1) / block_size_;
+  if (sequence.blocks == 0 && groups_.state > 0) {
+    take_state();
+  }
   pool_.take(std::int64_t{blocks - sequence.blocks} * group_count_);
   sequence.table.resize(static_cast<std::size_t>(blocks) * group_count_, kBlankBlock);
   sequence.blocks = blocks;
 }
 
-void KvCache::publish_blocks(Sequence& sequence, int end) {
+void KvCache::publish_blocks(Sequence& sequence, int tokens) {
+  const int end = tokens / block_size_;
   const std::int64_t shareable = shareable_tokens(sequence.job.request);
   int position = sequence.keyed;
   for (; position < end && std::int64_t{position + 1} * block_size_ <= shareable; ++position) {
@@ -92,6 +110,10 @@ void KvCache::publish_blocks(Sequence& sequence, int end) {
   std::replace(sequence.table.begin() + std::ptrdiff_t{position} * group_count_,
                sequence.table.begin() + std::ptrdiff_t{end} * group_count_, kBlankBlock, kUnlistedBlock);
   sequence.keyed = end;
+  if (groups_.state > 0 && tokens == end * block_size_ &&
+      tokens <= std::min<std::int64_t>(sequence.prompt, shareable)) {
+    save_state(sequence.job, end);
+  }
 }
 
 // The last block goes first, so that a prefix is evicted from its tail.
@@ -126,6 +148,15 @@ void KvCache::slide(Sequence& sequence) {
 }
 
 void KvCache::release(Sequence& sequence, bool will_return) {
+  if (groups_.state > 0 && sequence.blocks > 0) {
+    release_state();
+    // Every decode step ends where a state could be saved, but the next turn needs only the last such place.
+    const std::int64_t shared =
+        std::min<std::int64_t>(sequence.keyed, shareable_tokens(sequence.job.request) / block_size_);
+    if (shared * block_size_ > sequence.prompt) {
+      save_state(sequence.job, static_cast<int>(shared));
+    }
+  }
   for (int group = 0; group < group_count_; ++group) {
     release_blocks(sequence, group, 0, sequence.blocks, will_return);
   }

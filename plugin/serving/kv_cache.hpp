@@ -1,7 +1,11 @@
 // Block tables over the pool: prefix look-up, growth, publishing and sliding windows.
+//
+// A request that holds any block also holds its recurrent state, if the model has one. A prefix hit must then end at a
+// saved state. One is saved where a prefill step ends on a block boundary, and at the last boundary of a conversation.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "plugin/serving/block_pool.hpp"
@@ -31,7 +35,16 @@ class KvCache {
 
   /// The blocks to take for a table of `blocks` positions to hold `tokens`.
   std::int64_t shortfall(int blocks, int tokens) const {
-    return tokens <= blocks * block_size_ ? 0 : std::int64_t{(tokens - 1) / block_size_ + 1 - blocks} * group_count_;
+    if (tokens <= blocks * block_size_) {
+      return 0;
+    }
+    return std::int64_t{(tokens - 1) / block_size_ + 1 - blocks} * group_count_ + (blocks == 0 ? state_blocks_ : 0);
+  }
+
+  /// vLLM's cut of a prefill chunk that starts at `computed`, so that it ends where a state can be saved: to whole
+  /// blocks, and at the last boundary of the `known` tokens. 0: the chunk must wait for a step with more room.
+  int aligned_chunk(int computed, int known, int tokens) const {
+    return aligns_chunks_ ? cut_at_boundary(computed, known, tokens) : tokens;
   }
 
   void grow(Sequence& sequence, int tokens) {
@@ -43,7 +56,7 @@ class KvCache {
   /// Gives the whole blocks within `tokens` their keys.
   void publish(Sequence& sequence, int tokens) {
     if (prefix_caching_ && tokens >= (sequence.keyed + 1) * block_size_) {
-      publish_blocks(sequence, tokens / block_size_);
+      publish_blocks(sequence, tokens);
     }
   }
 
@@ -57,14 +70,26 @@ class KvCache {
   BlockKey key(const Job& job, int position, int group) const;
   bool find_blocks(const Job& job, int position, int first_group, int end_group, PrefixHit& hit) const;
   void take_blocks(Sequence& sequence, int tokens);
-  void publish_blocks(Sequence& sequence, int end);
+  void publish_blocks(Sequence& sequence, int tokens);
   void release_blocks(Sequence& sequence, int group, int begin, int end, bool list_them);
+
+  int cut_at_boundary(int computed, int known, int tokens) const;
+  BlockPool& state_pool() { return own_states_ ? *own_states_ : pool_; }
+  BlockId find_state(const Job& job, int blocks, int group) const;
+  bool has_saved_state(const Job& job, int blocks) const;
+  void save_state(const Job& job, int blocks);
+  void take_state();
+  void release_state();
 
   BlockPool pool_;
   int block_size_;
   bool prefix_caching_;
   KvGroups groups_;  // the full groups come first
-  int group_count_;
+  int group_count_;  // of those with a place in the block tables
+  int state_blocks_;
+  bool aligns_chunks_;
+  std::optional<BlockPool> own_states_;
+  int states_without_slot_ = 0;  // held by requests that do not run, such as those whose KV is being moved
 };
 
 }  // namespace kernelsight

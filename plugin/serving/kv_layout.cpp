@@ -1,41 +1,25 @@
 #include "plugin/serving/kv_layout.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <map>
+#include <utility>
 
 #include "predictors/model/memory.hpp"
 #include "predictors/model/model.hpp"
+#include "predictors/model/sharding.hpp"
 
 namespace kernelsight {
 namespace {
 
-struct Range {
-  std::int64_t begin = 0;
-  std::int64_t end = 0;
-
-  std::int64_t overlap(const Range& other) const {
-    return std::max<std::int64_t>(0, std::min(end, other.end) - std::max(begin, other.begin));
+/// The stage of each of `count` layers. Those past the model's are the drafter's, on the last stage.
+std::vector<int> stages_of_layers(const Model& model, const EngineSettings& engine, std::size_t count) {
+  std::vector<int> stages;
+  int stage = 0;
+  for (const LayerRange range : pipeline_stages(model.layers, engine.pipeline_parallel_size)) {
+    stages.insert(stages.end(), range.count, stage++);
   }
-};
-
-struct Layout {
-  std::vector<Range> layers;  // by stage
-  Bytes bytes_per_layer = 0;  // on one GPU
-  int shards = 1;             // distinct slices of the heads; a latent cache has one
-  int copies = 1;             // GPUs that hold each
-};
-
-Layout layout_of(const Model& model, const EngineSettings& engine) {
-  const int tp = engine.tensor_parallel_size;
-  Layout layout{.bytes_per_layer = kv_bytes_per_token_of_rank(model, engine) / tp / model.layers,
-                .shards = model.is_latent() ? 1 : std::min(tp, model.kv_heads)};
-  layout.copies = tp / layout.shards;
-  for (int stage = 0; stage < engine.pipeline_parallel_size; ++stage) {
-    const std::int64_t begin = stage == 0 ? 0 : layout.layers.back().end;
-    layout.layers.push_back(
-        {begin, begin + std::llround(kv_bytes_per_token(model, engine, stage) / layout.bytes_per_layer)});
-  }
-  return layout;
+  stages.resize(count, stage - 1);
+  return stages;
 }
 
 }  // namespace
@@ -49,24 +33,34 @@ Bytes kv_bytes_per_token_of_rank(const Model& model, const EngineSettings& engin
 }
 
 std::vector<KvShare> kv_shares(const Model& model, const EngineSettings& sender, const EngineSettings& receiver) {
-  const Layout from = layout_of(model, sender);
-  const Layout to = layout_of(model, receiver);
-  std::vector<KvShare> shares;
-  for (int gpu = 0; gpu < receiver.tensor_parallel_size * receiver.pipeline_parallel_size; ++gpu) {
-    const int tp_index = gpu % receiver.tensor_parallel_size;
-    // Heads are counted in units of 1 / (from.shards x to.shards) of them all.
-    const std::int64_t shard = tp_index / to.copies;
-    const Range heads{shard * from.shards, (shard + 1) * from.shards};
-    for (int stage = 0; stage < sender.pipeline_parallel_size; ++stage) {
-      const std::int64_t layers = from.layers[stage].overlap(to.layers[gpu / receiver.tensor_parallel_size]);
-      for (int held = 0; layers > 0 && held < from.shards; ++held) {
-        const std::int64_t units = heads.overlap({std::int64_t{held} * to.shards, std::int64_t{held + 1} * to.shards});
-        if (units > 0) {
-          shares.push_back({stage * sender.tensor_parallel_size + held * from.copies + tp_index % from.copies, gpu,
-                            to.bytes_per_layer * static_cast<double>(layers * units) / from.shards});
-        }
+  const std::vector<LayerCache> sent = layer_caches(model, sender);
+  const std::vector<LayerCache> wanted = layer_caches(model, receiver);
+  const std::size_t layers = std::min(sent.size(), wanted.size());
+  const std::vector<int> from_stages = stages_of_layers(model, sender, layers);
+  const std::vector<int> to_stages = stages_of_layers(model, receiver, layers);
+  std::map<std::pair<int, int>, KvShare> by_gpus;
+  for (std::size_t layer = 0; layer < layers; ++layer) {
+    const LayerCache& from = sent[layer];
+    const LayerCache& to = wanted[layer];
+    const int copies = sender.tensor_parallel_size / from.slices;
+    for (int rank = 0; rank < receiver.tensor_parallel_size && to.bytes_per_token + to.bytes_per_request > 0; ++rank) {
+      // Heads are counted in units of 1 / (from.slices x to.slices) of them all.
+      const int first = rank / (receiver.tensor_parallel_size / to.slices) * from.slices;
+      const int end = first + from.slices;
+      for (int held = first / to.slices; held * to.slices < end; ++held) {
+        const int units = std::min(end, (held + 1) * to.slices) - std::max(first, held * to.slices);
+        const int source = from_stages[layer] * sender.tensor_parallel_size + held * copies + rank % copies;
+        const int target = to_stages[layer] * receiver.tensor_parallel_size + rank;
+        KvShare& share = by_gpus.try_emplace({target, source}, KvShare{source, target}).first->second;
+        share.bytes_per_token += to.bytes_per_token * units / from.slices;
+        share.bytes_per_request += to.bytes_per_request * units / from.slices;
       }
     }
+  }
+  std::vector<KvShare> shares;
+  shares.reserve(by_gpus.size());
+  for (const auto& [gpus, share] : by_gpus) {
+    shares.push_back(share);
   }
   return shares;
 }

@@ -18,6 +18,7 @@ struct KvShare {
   int from = 0;
   int to = 0;
   Bytes bytes_per_token = 0;
+  Bytes bytes_per_request = 0;  // recurrent states
 };
 
 /// Each receiver gets its own layers and heads, once, from the senders that hold them.

@@ -35,10 +35,36 @@ std::int64_t session_key(std::string_view name) {
   return name.empty() || name == "-1" ? -1 : static_cast<std::int64_t>(hash_text(name) >> 1);
 }
 
+/// The columns, or the first object's keys, that count or list images, videos or sounds; and two usual later keys.
+std::vector<Records::Field> media_fields(const Records& records) {
+  std::vector<Records::Field> fields;
+  std::vector<std::string> names = records.names();
+  names.insert(names.end(), {"images", "image"});
+  for (const std::string& name : names) {
+    const auto says = [text = lower(name)](std::string_view word) { return text.find(word) != std::string::npos; };
+    if (const auto field = records.find_optional(name); field && (says("image") || says("video") || says("audio"))) {
+      fields.push_back(*field);
+    }
+  }
+  return fields;
+}
+
+bool has_media(const Records& records, const Records::Field& field) {
+  const Value* value = records.object() != nullptr ? records.object()->find(field.name) : nullptr;
+  if (value != nullptr && (value->is_list() || value->is_map())) {
+    return value->is_map() || !value->items().empty();
+  }
+  const std::string_view text = records.text(field);
+  return !text.empty() && text != "[]" && lower(text) != "false" && parse_number(text) != 0.0;
+}
+
 class TraceBuilder {
  public:
   TraceBuilder(Records& records, const Value& options)
-      : records_(records), layout_(find_trace_layout(records, options)), arrivals_(layout_) {}
+      : records_(records),
+        layout_(find_trace_layout(records, options)),
+        arrivals_(layout_),
+        media_(media_fields(records)) {}
 
   void add_record() {
     for (const auto& [field, wanted] : layout_.conditions) {
@@ -48,6 +74,13 @@ class TraceBuilder {
     }
     const std::int64_t arrival = arrivals_.read(records_, trace_.rows.size());
     TraceDetail detail = read_labels();
+    if (std::any_of(media_.begin(), media_.end(),
+                    [&](const Records::Field& field) { return has_media(records_, field); })) {
+      warn(trace_.warnings, "trace_has_media",
+           "The trace has requests with images, video or audio. They run as text of their stated tokens: fetching "
+           "and encoding the media cost nothing, so their real TTFT is longer.");
+      media_.clear();
+    }
     const Value* calls = records_.object() != nullptr ? records_.object()->find("sub_requests") : nullptr;
     if (calls == nullptr) {
       add_request(arrival, detail);
@@ -251,6 +284,7 @@ class TraceBuilder {
   Records& records_;
   const TraceLayout layout_;
   ArrivalReader arrivals_;
+  std::vector<Records::Field> media_;  // until a row has some
   Trace trace_;
   std::unordered_map<std::int64_t, std::int64_t> parents_;
   std::vector<std::uint64_t> ids_;

@@ -9,6 +9,7 @@
 #include "predictors/model/memory_rules.hpp"
 #include "predictors/model/model.hpp"
 #include "predictors/model/precision.hpp"
+#include "predictors/model/sharding.hpp"
 #include "support/text.hpp"
 
 namespace kernelsight {
@@ -54,10 +55,36 @@ EngineSettings with_limits(EngineSettings given, BatchLimits usual, int max_mode
   return given;
 }
 
-/// The longest request whose every token fits in every group. vLLM's own test is kinder to windowed groups, but
-/// its admission gate is not.
-std::int64_t longest_request(const MemoryPlan& plan, int block_size) {
-  return (plan.kv_blocks - 1) / (plan.groups.full + plan.groups.windowed) * block_size;
+/// The most tokens, in whole blocks, for which pool_holds.
+std::int64_t longest_request(const MemoryPlan& plan, const EngineSettings& engine) {
+  std::int64_t held = 0;
+  for (std::int64_t step = std::int64_t{1} << 30; step > 0; step /= 2)
+    if (pool_holds(plan, engine, (held + step) * engine.block_size) &&
+        (held + step) * engine.block_size <= engine.max_model_len)
+      held += step;
+  return held * engine.block_size;
+}
+
+/// The states' own pool bounds the running requests. In vLLM's, a prefill must be able to reach a block's end.
+void fit_to_states(EngineSettings& engine, const KvGroups& groups, bool sequences_given, Warnings& warnings) {
+  const std::int64_t most = requests_with_state(engine, groups.state_slots);
+  if (groups.state_slots > 0 && most < engine.max_num_seqs) {
+    if (sequences_given)
+      warn(warnings, "state_pool_limits_requests",
+           fmt::format("the pool of {} recurrent states lets {} requests run at once, not {}", groups.state_slots, most,
+                       engine.max_num_seqs));
+    engine.max_num_seqs = static_cast<int>(most);
+  }
+  if (groups.state_blocks() == 0 || !engine.enable_prefix_caching)
+    return;
+  const int threshold = engine.long_prefill_token_threshold;
+  const bool short_threshold = threshold > 0 && threshold < engine.block_size;
+  if (short_threshold ||
+      (engine.max_num_batched_tokens < engine.block_size && engine.block_size <= engine.max_model_len))
+    throw InputError(
+        fmt::format("with prefix caching, recurrent states are saved at the ends of blocks, so {} must be at least "
+                    "the block size, which is raised to {} tokens to hold one state",
+                    short_threshold ? "long_prefill_token_threshold" : "max_num_batched_tokens", engine.block_size));
 }
 
 void check_limits(const EngineSettings& engine) {
@@ -92,7 +119,8 @@ bool pool_holds(const MemoryPlan& plan, const EngineSettings& engine, std::int64
   const std::int64_t whole = ceil_div(tokens, engine.block_size);
   const std::int64_t window =
       ceil_div(std::int64_t{plan.groups.window} - 1 + engine.max_num_batched_tokens, engine.block_size) + 1;
-  return plan.groups.full * whole + plan.groups.windowed * std::min(whole, window) < plan.kv_blocks;
+  return plan.groups.full * whole + plan.groups.windowed * std::min(whole, window) + plan.groups.state_blocks() <
+         plan.kv_blocks;
 }
 
 std::string_view engine_name(EngineKind kind) {
@@ -146,13 +174,16 @@ void set_precisions(EngineSettings& engine, const Model& model, std::string_view
 MemoryPlan resolve_engine(EngineSettings& engine, const Model& model, const Device& device, Warnings& warnings,
                           BatchLimits usual) {
   const bool must_fit = engine.kind == EngineKind::kVllm;  // the others lower the length themselves
+  if (const std::string fault = sharding_fault(model, engine); !fault.empty())
+    throw InputError(fault);
+  engine.block_size = paged_block_size(model, engine);
   const EngineSettings given = engine;
   if (given.max_model_len > model.max_length)
     throw InputError(fmt::format("max_model_len {} exceeds the {} tokens that {} supports", given.max_model_len,
                                  model.max_length, model.name));
   engine = with_limits(given, usual, given.max_model_len > 0 ? given.max_model_len : model.max_length);
   MemoryPlan plan = plan_memory(model, device, engine);
-  const std::int64_t longest = longest_request(plan, engine.block_size);
+  const std::int64_t longest = longest_request(plan, engine);
   const bool fits = pool_holds(plan, engine, engine.max_model_len);
   if (must_fit && given.max_model_len > 0 && !fits)
     throw InputError(
@@ -166,6 +197,7 @@ MemoryPlan resolve_engine(EngineSettings& engine, const Model& model, const Devi
     engine = with_limits(given, usual, static_cast<int>(longest));
     plan = plan_memory(model, device, engine);
   }
+  fit_to_states(engine, plan.groups, given.max_num_seqs > 0, warnings);
   check_limits(engine);
   warn_of_doubts(engine, model, device, warnings);
   return plan;

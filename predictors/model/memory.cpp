@@ -19,8 +19,6 @@ namespace kernelsight {
 namespace {
 
 constexpr int kKernelBlock = 16;  // tokens; a raised block is a multiple of it
-// With its radix cache, SGLang sets aside this many state slots for each running request.
-constexpr int kSlotsPerCachingRequest = 3;
 constexpr double kMostStateSlots = 1e9;
 constexpr double kMostBlockTokens = 1 << 24;
 
@@ -121,6 +119,11 @@ int every_block_chunk(const Model& model, const EngineSettings& engine) {
   return 0;
 }
 
+/// With its radix cache, SGLang sets aside three state slots for each running request.
+int slots_per_request(const EngineSettings& engine) {
+  return engine.kind == EngineKind::kSglang && engine.enable_prefix_caching ? 3 : 1;
+}
+
 }  // namespace
 
 std::vector<LayerCache> layer_caches(const Model& model, const EngineSettings& engine) {
@@ -189,15 +192,17 @@ StatePool size_state_pool(const Model& model, const EngineSettings& engine, Laye
   // Verifying k drafts keeps the state after each of its k + 1 tokens, for every request that may run.
   const int drafts = engine.speculation.draft_tokens;
   const Bytes copies = drafts > 0 ? state * (drafts + 1) * engine.max_num_seqs : 0;
-  const bool sglang = engine.kind == EngineKind::kSglang;
-  std::int64_t slots = sglang ? engine.state_pool.slots : engine.max_num_seqs;
+  std::int64_t slots = engine.kind == EngineKind::kSglang ? engine.state_pool.slots : engine.max_num_seqs;
   if (slots == 0) {
     const double ratio = engine.state_pool.memory_ratio;
     slots = static_cast<std::int64_t>(std::clamp((room - copies) * ratio / (1 + ratio) / state, 0.0, kMostStateSlots));
   }
-  const int per_request = sglang && engine.enable_prefix_caching ? kSlotsPerCachingRequest : 1;
-  slots = std::max<std::int64_t>(slots, per_request);
-  return {slots, slots / per_request, static_cast<double>(slots) * state + copies};
+  slots = std::max<std::int64_t>(slots, slots_per_request(engine));
+  return {slots, static_cast<double>(slots) * state + copies};
+}
+
+std::int64_t requests_with_state(const EngineSettings& engine, std::int64_t slots) {
+  return slots / slots_per_request(engine);
 }
 
 Bytes kv_bytes_per_token(const Model& model, const EngineSettings& engine, int stage) {

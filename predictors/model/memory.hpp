@@ -54,11 +54,13 @@ std::int64_t pool_tokens(const Model& model, const EngineSettings& engine, std::
 /// The pool that SGLang and TensorRT-LLM keep for recurrent states; empty for vLLM, and for a model without them.
 struct StatePool {
   std::int64_t slots = 0;
-  std::int64_t most_requests = 0;
   Bytes bytes = 0;  // with the copies that speculation needs
 };
 /// `room` is what the weights and activations leave on a GPU of the stage that holds these layers.
 StatePool size_state_pool(const Model& model, const EngineSettings& engine, LayerRange range, Bytes room);
+
+/// The requests that such a pool lets run at once.
+std::int64_t requests_with_state(const EngineSettings& engine, std::int64_t slots);
 
 /// The peak of a pass over max_num_batched_tokens, on such a GPU.
 Bytes peak_activations(const Model& model, const EngineSettings& engine, LayerRange range);

@@ -74,6 +74,15 @@ std::string_view fraction_name(const EngineSettings& engine) {
   return kNames[static_cast<std::size_t>(engine.kind)];
 }
 
+Bytes left_for_cache(const MemoryPlan& plan) {
+  return plan.budget - plan.weights - plan.activations - plan.non_torch - plan.state_room;
+}
+
+/// The reserved block, and those of a request of one token.
+int least_blocks(const KvGroups& groups) {
+  return 1 + groups.full + groups.windowed + groups.state_blocks();
+}
+
 /// A plan that does not fit has under two blocks: the null block and one to use.
 MemoryPlan size_pool(const Model& model, const Device& device, const EngineSettings& engine) {
   // A pool whose size is given ignores gpu_memory_utilization, but must still fit on the GPU.
@@ -82,11 +91,18 @@ MemoryPlan size_pool(const Model& model, const Device& device, const EngineSetti
   double fewest_blocks = kNever;
   double least_spare_blocks = kNever;
   Bytes fullest = 0;
+  Bytes largest_state = 0;
+  std::int64_t fewest_slots = 0;
   int stage = 0;
   for (const LayerRange range : pipeline_stages(model.layers, engine.pipeline_parallel_size)) {
     MemoryPlan plan = divide_memory(model, device, engine, range, size_given ? 1 : engine.gpu_memory_utilization);
     const Bytes block = block_bytes(model, engine, range, plan.groups);
-    const Bytes left = plan.budget - plan.weights - plan.activations - plan.non_torch;
+    const StatePool states = size_state_pool(model, engine, range, left_for_cache(plan));
+    plan.state_room = states.bytes;
+    if (states.slots > 0 && (fewest_slots == 0 || states.slots < fewest_slots))
+      fewest_slots = states.slots;
+    largest_state = std::max(largest_state, state_bytes_per_request(model, engine, stage));
+    const Bytes left = left_for_cache(plan);
     plan.kv_room = size_given ? engine.kv_cache_memory_bytes : left;
     if (engine.num_gpu_blocks_override > 0)
       plan.kv_room = static_cast<double>(engine.num_gpu_blocks_override) * block;
@@ -98,6 +114,8 @@ MemoryPlan size_pool(const Model& model, const Device& device, const EngineSetti
     }
   }
   tightest.kv_bytes_per_token = fullest;
+  tightest.state_bytes_per_request = largest_state;
+  tightest.groups.state_slots = fewest_slots;
   const int groups = tightest.groups.full + tightest.groups.windowed;
   if (engine.max_kv_tokens > 0)
     fewest_blocks =
@@ -105,12 +123,12 @@ MemoryPlan size_pool(const Model& model, const Device& device, const EngineSetti
   tightest.kv_blocks = static_cast<std::int64_t>(std::clamp(fewest_blocks, 0.0, kMostBlocks));
   // Only vLLM counts the reserved block.
   const int uncounted = engine.kind != EngineKind::kVllm && tightest.kv_blocks > 0 ? 1 : 0;
-  tightest.kv_tokens = (tightest.kv_blocks - uncounted) / groups * engine.block_size;
+  tightest.kv_tokens = pool_tokens(model, engine, tightest.kv_blocks - uncounted);
   return tightest;
 }
 
 bool fits(const MemoryPlan& plan) {
-  return plan.kv_blocks > plan.groups.full + plan.groups.windowed;
+  return plan.kv_blocks >= least_blocks(plan.groups);
 }
 
 /// The smallest changes that would fit, each on its own, leaving at least a tenth of the budget for the KV cache.
@@ -141,7 +159,7 @@ std::vector<std::string> remedies(const Model& model, const Device& device, cons
   }
   for (const Precision weights : {Precision::kFp8, Precision::kInt4}) {
     EngineSettings other = engine;
-    other.weights = weights;
+    other.weights = served_precision(model, weights);
     if (bytes_per_value(weights) >= bytes_per_value(engine.weights) || !works(other))
       continue;
     found.push_back(fmt::format("quantization {}", precision_name(weights)));
@@ -156,13 +174,13 @@ std::vector<std::string> remedies(const Model& model, const Device& device, cons
 
 std::string shortfall(const Model& model, const Device& device, const EngineSettings& engine, const MemoryPlan& plan) {
   const auto gib = [](Bytes bytes) { return fmt::format("{:.2f} GiB", bytes / kGiB); };
-  const Bytes left = plan.budget - plan.weights - plan.activations - plan.non_torch;
+  const Bytes left = left_for_cache(plan);
   const std::string_view given = engine.num_gpu_blocks_override > 0 ? "num_gpu_blocks_override"
                                  : engine.kv_cache_memory_bytes > 0 ? "kv_cache_memory_bytes"
                                                                     : "";
   if (!given.empty() && plan.kv_room <= left)
     return fmt::format("{} gives {} KV blocks, and at least {} are needed: one is reserved", given, plan.kv_blocks,
-                       plan.groups.full + plan.groups.windowed + 1);
+                       least_blocks(plan.groups));
   if (engine.max_kv_tokens > 0 && engine.max_kv_tokens < engine.block_size)
     return fmt::format("a cap of {} KV tokens is less than one block of {}", engine.max_kv_tokens, engine.block_size);
   const Bytes whole = engine.memory_rule == MemoryRule::kShareOfFree ? 0 : plan.budget / engine.gpu_memory_utilization;
@@ -173,8 +191,10 @@ std::string shortfall(const Model& model, const Device& device, const EngineSett
   const std::vector<std::string> ways = remedies(model, device, engine);
   return fmt::format(
       "{} does not fit in the memory of {} at tensor_parallel_size {} and pipeline_parallel_size {}. Per GPU: {}, less "
-      "{} of weights, {} of activations and {} outside PyTorch, leaves {} for the KV cache{}. {}",
+      "{} of weights{}, {} of activations and {} outside PyTorch, leaves {} for the KV cache{}. {}",
       model.name, device.id, engine.tensor_parallel_size, engine.pipeline_parallel_size, budget, gib(plan.weights),
+      plan.state_room > 0 ? fmt::format(", {} for {} recurrent states", gib(plan.state_room), plan.groups.state_slots)
+                          : "",
       gib(plan.activations), gib(plan.non_torch), gib(left),
       given.empty() ? "" : fmt::format(", but {} asks for {}", given, gib(plan.kv_room)),
       ways.empty() ? "It needs a GPU with more memory, or a smaller max_num_batched_tokens or max_num_seqs"

@@ -34,12 +34,6 @@ Layer usual_layer(const Model& model, bool local, bool moe) {
   return {local, moe, model.is_latent() ? Mixer{model.latent} : Mixer{grouped}, moe ? 0 : model.mlp_width};
 }
 
-bool has_only_usual_layers(const Model& model) {
-  return model.experts.latent_width == 0 && !model.latent.output_gate &&
-         std::all_of(model.layer_kinds.begin(), model.layer_kinds.end(),
-                     [&](const Layer& layer) { return layer == usual_layer(model, layer.local, layer.moe); });
-}
-
 Model drafter_model(const Model& model, const EngineSettings& engine) {
   const Drafter drafter = engine.speculation.draft_tokens > 0 ? engine.speculation.drafter : Drafter::kByCost;
   if (drafter == Drafter::kMtp && model.draft.count == 0)

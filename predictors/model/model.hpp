@@ -135,9 +135,6 @@ bool has_state(const Model& model);
 /// The layer that the model's heads, latent and mlp_width describe.
 Layer usual_layer(const Model& model, bool local, bool moe);
 
-/// Whether every layer is a usual_layer, with experts at full width.
-bool has_only_usual_layers(const Model& model);
-
 /// One pass of the engine's drafter, as a model whose formats under the same `engine` are the drafter's. It shares the
 /// target's embedding and LM head, and starts with a projection from 2 x hidden to hidden in 16 bits. It has no layers
 /// where drafting is off or priced by cost. Throws InputError if the model lacks the module that is asked for.

@@ -99,9 +99,4 @@ Precision state_precision(const Model& model, const EngineSettings& engine) {
   return engine.state.value_or(engine.kind == EngineKind::kSglang ? Precision::kFp32 : model.state);
 }
 
-WeightFormats weight_formats(const Model& model, const EngineSettings& engine) {
-  const auto precision = [&](WeightPart part) { return weight_format(model, engine, part).precision; };
-  return {precision(WeightPart::kAttention), precision(WeightPart::kMlp), precision(WeightPart::kExperts)};
-}
-
 }  // namespace kernelsight

@@ -40,12 +40,4 @@ WeightFormat weight_format(const Model& model, const EngineSettings& engine, Wei
 /// Of the recurrent layers' matrices: the engine's setting, else fp32 under SGLang, else the checkpoint's.
 Precision state_precision(const Model& model, const EngineSettings& engine);
 
-/// The precisions of kAttention, kMlp and kExperts.
-struct WeightFormats {
-  Precision attention;
-  Precision mlp;  // dense MLPs and shared experts
-  Precision experts;
-};
-WeightFormats weight_formats(const Model& model, const EngineSettings& engine);
-
 }  // namespace kernelsight

@@ -99,19 +99,23 @@ TEST(CacheTiers, LruEvictsAPrefixFromItsTailAndFifoFromItsHead) {
 }
 
 TEST(KvLayout, EveryReceiverGetsExactlyWhatItStores) {
-  for (const char* name : {"Llama-3.1-70B", "DeepSeek-V3", "Qwen3-30B-A3B"}) {
+  for (const char* name : {"Llama-3.1-70B", "DeepSeek-V3", "Qwen3-30B-A3B", "Qwen3.5-35B-A3B", "gemma-4-31B", "GLM-5.2",
+                           "Nemotron-3-Nano-30B-A3B"}) {
     const Model model = find_model(name);
     for (const int sender_tp : {1, 2, 16}) {
       for (const int receiver_tp : {1, 4, 8}) {
         const EngineSettings sender{.tensor_parallel_size = sender_tp, .pipeline_parallel_size = 3};
         const EngineSettings receiver{.tensor_parallel_size = receiver_tp, .pipeline_parallel_size = 2};
         std::map<int, Bytes> received;
+        std::map<int, Bytes> states;
         for (const KvShare& share : kv_shares(model, sender, receiver)) {
           EXPECT_LT(share.from, sender.gpus());
           received[share.to] += share.bytes_per_token;
+          states[share.to] += share.bytes_per_request;
         }
         for (int gpu = 0; gpu < receiver.gpus(); ++gpu) {
           EXPECT_DOUBLE_EQ(received[gpu], kv_bytes_per_token(model, receiver, gpu / receiver_tp)) << name;
+          EXPECT_DOUBLE_EQ(states[gpu], state_bytes_per_request(model, receiver, gpu / receiver_tp)) << name;
         }
       }
     }

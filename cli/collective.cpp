@@ -62,8 +62,12 @@ CollectiveLibrary library_of(const Arguments& arguments) {
     return CollectiveLibrary::kVllm;
   if (name == "vllm-fused")
     return CollectiveLibrary::kVllmFused;
+  if (name == "sglang")
+    return {EngineKind::kSglang};
+  if (name == "trtllm")
+    return {EngineKind::kTrtllm};
   if (name != "nccl")
-    throw InputError(fmt::format("--library is nccl, vllm or vllm-fused, not {}", in_quotes(name)));
+    throw InputError(fmt::format("--library is nccl, vllm, vllm-fused, sglang or trtllm, not {}", in_quotes(name)));
   return CollectiveLibrary::kNccl;
 }
 
@@ -227,7 +231,8 @@ const Registration kCollective({
             {"--min-bytes", Arity::kOptional, "SIZE", "The first size (default 8)"},
             {"--max-bytes", Arity::kOptional, "SIZE", "The last size (default 16GiB)"},
             {"--factor", Arity::kOptional, "N", "From one size to the next (default 2)"},
-            {"--library", Arity::kOptional, "NAME", "Who runs the all-reduce: nccl (default), vllm or vllm-fused"},
+            {"--library", Arity::kOptional, "NAME",
+             "Who runs the all-reduce: nccl (default), vllm, vllm-fused, sglang or trtllm"},
             {"--graphviz", Arity::kOptional, "FILE", "Also write the platform's graph in Graphviz's language"},
             json_parameter(),
             out_parameter(),

@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "plugin/collectives/exchange_constants.hpp"
 #include "plugin/runner/idle_step.hpp"
 #include "predictors/model/engine_rules.hpp"
 #include "predictors/model/model.hpp"
@@ -23,20 +24,30 @@ using Table = std::vector<std::vector<std::string>>;
 constexpr std::array kOperationNames = {"all_reduce", "all_gather", "reduce_scatter", "all_to_all", "send_recv"};
 constexpr std::array kRankGroupNames = {"TP", "DP", "EP", "DCP"};
 
+std::string transfer_name(const CollectiveCall& call) {
+  const bool is_all_to_all = call.exchange.method != Exchange::kGatherScatter;
+  return fmt::format(
+      "{}{} ({})", call.drafts ? "draft_" : "",
+      is_all_to_all ? phase_name(call.exchange.phase) : kOperationNames.at(static_cast<std::size_t>(call.op)),
+      kRankGroupNames.at(static_cast<std::size_t>(call.group)));
+}
+
 void add_stage(const StepTraffic& traffic, const IdleStep& idle, int stage, Explanation& out) {
   const StageCost& cost = out.step.cost.stages[stage];
   Segments segments{cost.compute, cost.cover};
   for (std::size_t index = 0; index < traffic.stages[stage].size(); ++index) {
     const CollectiveCall& call = traffic.stages[stage][index];
     const IdleCall& priced = idle.stages[stage][index];
-    out.transfers.push_back({fmt::format("{} ({})", kOperationNames.at(static_cast<std::size_t>(call.op)),
-                                         kRankGroupNames.at(static_cast<std::size_t>(call.group))),
-                             stage, call.bytes, call.count, call.count * priced.time, priced.algorithm, priced.basis});
+    out.transfers.push_back({transfer_name(call), stage, call.bytes, call.count, call.count * priced.time,
+                             priced.algorithm, priced.basis, call.exchange, call.overlapped});
+    out.drafting += call.drafts ? out.transfers.back().time : 0;
     (call.overlapped ? segments.overlapped : segments.serial) += out.transfers.back().time;
   }
   const Seconds gpu = segments.gpu_time();
   out.compute += cost.compute;
   out.communication += segments.exposed();
+  out.hidden += segments.hidden();
+  out.drafting += cost.drafting;
   out.host += cost.host.step_time(gpu) - gpu;
   if (stage >= std::ssize(idle.handovers))
     return;
@@ -58,6 +69,10 @@ Value transfer_json(const TransferLine& line, Seconds total) {
   Value json = Value::map();
   json.set("name", line.name).set("stage", line.stage).set("bytes", line.bytes).set("calls", line.calls);
   json.set("time_ms", line.time / kMillisecond).set("share", line.time / total);
+  if (line.exchange.phase != ExchangePhase::kNone)
+    json.set("exchange_phase", phase_name(line.exchange.phase));
+  if (line.overlapped)
+    json.set("overlapped", true);
   return json.set("algorithm", line.algorithm).set("basis", line.basis);
 }
 
@@ -80,6 +95,10 @@ std::string heading(const Explanation& explanation) {
     layout += fmt::format(" x DP {}", engine.data_parallel_size);
   if (engine.enable_expert_parallel)
     layout += " with expert parallelism";
+  if (engine.decode_context_parallel_size > 1)
+    layout += fmt::format(", each cache shared out over {} GPUs", engine.decode_context_parallel_size);
+  if (const int drafts = engine.speculation.draft_tokens; drafts > 0)
+    layout += fmt::format(", {} draft token{}", drafts, drafts > 1 ? "s" : "");
   const auto billions = [](std::int64_t count) { return static_cast<double>(count) / 1e9; };
   return fmt::format("{} on {}, {}\n{:.1f} billion parameters{}; {} weights, {} KV cache\n", model.name,
                      explanation.pool->device.id, layout, billions(count_parameters(model)),
@@ -150,7 +169,7 @@ std::string kernels_text(const Explanation& explanation) {
         continue;
       add(stage, line.name, fmt::format("{} {}", format_quantity(line.bytes, Dimension::kSize), line.algorithm),
           line.calls, line.time);
-      table.back().insert(table.back().end(), {"-", "link", line.basis});
+      table.back().insert(table.back().end(), {"-", line.overlapped ? "link, overlapped" : "link", line.basis});
     }
   }
   if (stages == 1)
@@ -158,6 +177,26 @@ std::string kernels_text(const Explanation& explanation) {
       row.erase(row.begin());
   return format_columns(table) + "+- is the error that nine in ten held-out measurements stay within" +
          (extrapolates ? "; * marks a shape outside the measured ones.\n" : ".\n");
+}
+
+/// What the table spreads over several rows, or counts though the step does not wait for it.
+std::string remarks_text(const Explanation& explanation) {
+  Seconds there = 0;
+  Seconds back = 0;
+  for (const TransferLine& line : explanation.transfers) {
+    there += line.exchange.phase == ExchangePhase::kDispatch ? line.time : 0;
+    back += line.exchange.phase == ExchangePhase::kCombine ? line.time : 0;
+  }
+  std::string text;
+  if (there > 0)
+    text += fmt::format("Tokens take {:.2f} ms to reach their experts and {:.2f} to return.\n", there / kMillisecond,
+                        back / kMillisecond);
+  if (explanation.hidden > 0)
+    text += fmt::format("{:.2f} ms of that runs beside kernels, and does not lengthen the step.\n",
+                        explanation.hidden / kMillisecond);
+  if (explanation.drafting > 0)
+    text += fmt::format("Drafting takes {:.2f} ms of the step.\n", explanation.drafting / kMillisecond);
+  return text;
 }
 
 }  // namespace
@@ -197,6 +236,10 @@ Value explanation_json(const Explanation& explanation) {
   json.set("compute_ms", explanation.compute / kMillisecond);
   json.set("communication_ms", explanation.communication / kMillisecond)
       .set("host_ms", explanation.host / kMillisecond);
+  if (explanation.hidden > 0)
+    json.set("hidden_communication_ms", explanation.hidden / kMillisecond);
+  if (explanation.drafting > 0)
+    json.set("drafting_ms", explanation.drafting / kMillisecond);
   json.set("basis", explanation.basis).set("host_source", pool.host->source);
   json.set("extrapolated_time_share", explanation.step.cost.extrapolated / explanation.compute);
   Value kernels = Value::list();
@@ -213,10 +256,10 @@ Value explanation_json(const Explanation& explanation) {
 std::string explanation_text(const Explanation& explanation) {
   return fmt::format(
       "{}\n{}\n{}{}\nThe step takes {:.2f} ms: {:.2f} in kernels, {:.2f} in communication and {:.2f} on "
-      "the host.\n",
+      "the host.\n{}",
       heading(explanation), memory_text(*explanation.pool), batch_text(explanation), kernels_text(explanation),
       explanation.total() / kMillisecond, explanation.compute / kMillisecond, explanation.communication / kMillisecond,
-      explanation.host / kMillisecond);
+      explanation.host / kMillisecond, remarks_text(explanation));
 }
 
 }  // namespace kernelsight::cli

@@ -10,13 +10,15 @@
 namespace kernelsight::cli {
 
 struct TransferLine {
-  std::string name;  // such as "all_reduce (tensor)"
+  std::string name;  // such as "all_reduce (TP)"
   int stage = 0;
   Bytes bytes = 0;  // of one call
   int calls = 0;
   Seconds time = 0;  // of all its calls, on an idle network
   std::string algorithm;
   std::string basis;
+  TokenExchange exchange{};
+  bool overlapped = false;
 };
 
 struct Explanation {
@@ -26,7 +28,9 @@ struct Explanation {
   StepExplanation step;  // without its traffic, which `transfers` lists
   std::vector<TransferLine> transfers;
   Seconds compute = 0;
-  Seconds communication = 0;
+  Seconds communication = 0;  // without what is hidden
+  Seconds hidden = 0;         // communication beside kernels
+  Seconds drafting = 0;       // a drafter's kernels and communication, which the others include
   Seconds host = 0;
   std::string basis;
   Warnings warnings;

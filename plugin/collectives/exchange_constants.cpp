@@ -30,6 +30,11 @@ const std::vector<std::string_view>& exchange_op_names() {
   return names;
 }
 
+std::string_view phase_name(ExchangePhase phase) {
+  constexpr std::array<std::string_view, 3> kNames = {"", "dispatch", "combine"};
+  return kNames.at(static_cast<std::size_t>(phase));
+}
+
 std::span<const Exchange> all_to_all_methods() {
   return kAllToAllMethods;
 }

@@ -17,6 +17,9 @@ class Value;
 enum class ExchangeOp { kPrepare, kDispatch, kCombine, kLowPrecisionCombine };
 const std::vector<std::string_view>& exchange_op_names();
 
+/// "dispatch", "combine", or empty.
+std::string_view phase_name(ExchangePhase phase);
+
 /// The all-to-all methods, and their names in files.
 std::span<const Exchange> all_to_all_methods();
 const std::vector<std::string_view>& all_to_all_names();

@@ -10,15 +10,16 @@
 #include "plugin/collectives/collective_constants.hpp"
 #include "plugin/network/burst.hpp"
 #include "plugin/platform/sharing.hpp"
+#include "predictors/step/step_traffic.hpp"
 #include "support/random.hpp"
 
 namespace kernelsight {
 namespace {
 
-/// Stage, whether it is a handover, operation, group, bytes and tokens.
-using CallKey = std::tuple<int, bool, CollectiveOp, RankGroup, Bytes, TokenExchange>;
+/// Stage, whether it is a handover, operation, group, bytes, tokens, and whether it is a drafter's.
+using CallKey = std::tuple<int, bool, CollectiveOp, RankGroup, Bytes, TokenExchange, bool>;
 
-/// A handover is one call.
+/// A handover is one call. Those that run beside kernels come first.
 std::vector<CollectiveCall> calls_of(const Phase& phase) {
   if (phase.is_handover) {
     return {{CollectiveOp::kSendReceive, RankGroup::kTensor, phase.traffic->activation_bytes, 1}};
@@ -28,22 +29,25 @@ std::vector<CollectiveCall> calls_of(const Phase& phase) {
     calls = phase.traffic->stages[phase.stage];
   }
   std::erase_if(calls, [](const CollectiveCall& call) { return call.count <= 0; });
+  std::stable_partition(calls.begin(), calls.end(), [](const CollectiveCall& call) { return call.overlapped; });
   return calls;
 }
 
 CallKey key_of(const Phase& phase, const CollectiveCall& call) {
-  return {phase.stage, phase.is_handover, call.op, call.group, call.bytes, call.exchange};
+  return {phase.stage, phase.is_handover, call.op, call.group, call.bytes, call.exchange, call.drafts};
 }
 
 CollectivePlan plan_of(ReplicaRanks& ranks, const Phase& phase, const CollectiveCall& call) {
   return phase.is_handover ? ranks.handover(phase.stage, call.bytes) : ranks.plan(phase.stage, call);
 }
 
-std::string_view name_of(const Phase& phase, const CollectiveCall& call) {
-  if (call.exchange.phase != ExchangePhase::kNone) {
-    return call.exchange.phase == ExchangePhase::kDispatch ? "dispatch" : "combine";
+std::string name_of(const Phase& phase, const CollectiveCall& call) {
+  if (phase.is_handover) {
+    return "activations";
   }
-  return phase.is_handover ? "activations" : op_name(call.op);
+  const std::string_view phase_of_exchange = phase_name(call.exchange.phase);
+  return fmt::format("{}{}", call.drafts ? "draft_" : "",
+                     phase_of_exchange.empty() ? op_name(call.op) : phase_of_exchange);
 }
 
 /// Every route that a stage's collectives or its handover may take.
@@ -105,20 +109,28 @@ void warn_of_basis(const Topology& topology, ReplicaRanks& ranks, const EngineSe
     return;
   }
   const RankGroup group = std::ssize(gpus) == engine.tensor_parallel_size ? RankGroup::kTensor : RankGroup::kExpert;
-  const std::string_view basis = ranks.basis(0, {CollectiveOp::kAllReduce, group});
+  CollectiveCall usual{CollectiveOp::kAllReduce, group};
+  const bool only_exchanges = engine.tensor_parallel_size == 1 && uses_all_to_all(engine);
+  if (only_exchanges) {
+    usual.exchange = {ExchangePhase::kDispatch, exchange_method(engine, false)};
+  }
+  const std::string_view basis = ranks.basis(0, usual);
+  const std::string_view source = only_exchanges ? "a table of measured exchanges" : "the output of nccl-tests";
   const Route across = topology.route(gpus.front(), gpus.back());
   const auto leaves_node = [&](int link) {
     return topology.link(link).kind == LinkKind::kNic || topology.link(link).kind == LinkKind::kFabric;
   };
   if (basis != "measured" && std::any_of(across.begin(), across.end(), leaves_node)) {
     warn(warnings, "fabric_not_calibrated",
-         "collectives cross nodes with the constants of another cluster, and decode depends on their latency; "
-         "`kernelsight calibrate` fits yours from the output of nccl-tests");
+         fmt::format(
+             "collectives cross nodes with the constants of another cluster, and decode depends on their latency; "
+             "`kernelsight calibrate` fits yours from {}",
+             source));
   } else if (basis == "datasheet") {
     warn(warnings, "collectives_borrowed",
          fmt::format("collectives on {} x {} use the efficiencies of another device; `kernelsight calibrate` fits your "
-                     "own from the output of nccl-tests",
-                     gpus.size(), topology.device_of(gpus.front()).id));
+                     "own from {}",
+                     gpus.size(), topology.device_of(gpus.front()).id, source));
   }
 }
 
@@ -128,7 +140,7 @@ void warn_of_basis(const Topology& topology, ReplicaRanks& ranks, const EngineSe
 class PoolLinks::Prices {
  public:
   struct Call {
-    std::string_view name;
+    std::string name;
     Seconds time = 0;
     std::vector<std::pair<int, Bytes>> link_bytes;
     CollectiveEdge slowest;
@@ -300,7 +312,7 @@ class PoolLinks::Replica final : public ReplicaNetwork {
     for (const CollectiveCall& call : calls) {
       std::shared_ptr<const Burst>& burst = bursts_[key_of(phase, call)];
       if (!burst) {
-        burst = burst_maker_.make(std::string(name_of(phase, call)), plan_of(ranks_, phase, call));
+        burst = burst_maker_.make(name_of(phase, call), plan_of(ranks_, phase, call));
       }
       stretches.push_back({burst, call.count, std::min(call.count, transport_->chunks()),
                            (phase.compute - cover) * call.count / all_calls,

@@ -13,6 +13,7 @@
 #include "predictors/step/step_pricer.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
+#include "support/time_units.hpp"
 
 namespace kernelsight {
 namespace {
@@ -99,14 +100,22 @@ class TimelineWriter {
       }
     }
     const char* name = prefill_tokens == 0 ? "decode" : decodes == 0 ? "prefill" : "mixed";
-    trace_.slice(process, thread, "step", fmt::format("{} step", name), step.start, step.end,
-                 fmt::format(R"("prefill_tokens":{},"decodes":{})", prefill_tokens, decodes));
+    trace_.slice(
+        process, thread, "step", fmt::format("{} step", name), step.start, step.end,
+        fmt::format(R"("prefill_tokens":{},"decodes":{},"drafting_ms":{:.6f},"hidden_communication_ms":{:.6f})",
+                    prefill_tokens, decodes, step.drafting / kMillisecond, step.hidden / kMillisecond));
     const Seconds computed = std::min(step.end, step.start + step.compute);
     const Seconds communicated = std::min(step.end, computed + step.communication);
     if (with_kernels) {
       put_kernels(process, thread, step, computed);
     } else {
-      trace_.slice(process, thread, "kernel", "kernels", step.start, computed);
+      trace_.slice(process, thread, "kernel", "kernels", step.start, computed - step.drafting);
+      trace_.slice(process, thread, "kernel", "drafting", computed - step.drafting, computed);
+    }
+    if (step.hidden > 0) {
+      trace_.edge('b', process, "overlap", ++last_id_, "communication under kernels",
+                  std::max(step.start, computed - step.hidden));
+      trace_.edge('e', process, "overlap", last_id_, "communication under kernels", computed);
     }
     trace_.slice(process, thread, "communication", "communication", computed, communicated);
     trace_.slice(process, thread, "host", "host", communicated, step.end);

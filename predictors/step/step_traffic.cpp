@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
+#include "predictors/kernels/expert_load.hpp"
 #include "predictors/model/layers/mixer.hpp"
 #include "predictors/model/precision.hpp"
 
@@ -20,22 +20,6 @@ int divided_up(int tokens, int parts) {
   return (tokens + parts - 1) / parts;
 }
 
-/// The load of the busiest of `ranks` over the mean, when experts of Zipf popularity lie on them at random: the
-/// expected largest of that many normal sums, or the rank with the favourite expert if that is more.
-double expert_imbalance(const Experts& experts, double skew, int ranks) {
-  double sum = 0;
-  double squares = 0;
-  for (int place = 1; place <= experts.count; ++place) {
-    sum += std::pow(place, -skew);
-    squares += std::pow(place, -2 * skew);
-  }
-  const double favourite = std::min(1 / sum, 1.0 / experts.per_token);  // no token takes an expert twice
-  const double rest = std::max(0.0, (squares - 1) / (sum * sum) - std::pow(1 - 1 / sum, 2) / (experts.count - 1));
-  const double by_chance = 1 + std::sqrt(2 * std::log(ranks) * rest * (ranks - 1));
-  const double others = (1 - favourite) * std::max(0.0, 1.0 * experts.count / ranks - 1) / (experts.count - 1);
-  return std::max(by_chance, ranks * (favourite + others));
-}
-
 /// Tokens travel in the precision in which the experts multiply them.
 Precision dispatched_precision(const Model& model, const EngineSettings& engine, const Device& device) {
   const WeightFormat format = weight_format(model, engine, WeightPart::kExperts);
@@ -48,13 +32,13 @@ Precision dispatched_precision(const Model& model, const EngineSettings& engine,
   return format.precision == Precision::kMxfp4 && device.fp4_flops > 0 ? Precision::kFp8Block : engine.dtype;
 }
 
-Exchange method_of(const EngineSettings& engine, bool has_prefills) {
+}  // namespace
+
+Exchange exchange_method(const EngineSettings& engine, bool has_prefills) {
   if (engine.experts.exchange == Exchange::kDeepEpAuto)
     return has_prefills ? Exchange::kDeepEpNormal : Exchange::kDeepEpLowLatency;
   return engine.experts.exchange == Exchange::kFastest ? Exchange::kNvlinkOneSided : engine.experts.exchange;
 }
-
-}  // namespace
 
 Bytes token_bytes(Precision precision, int width) {
   constexpr double kValuesPerScale = 128;  // weights share one among 128 x 128
@@ -151,7 +135,7 @@ class TrafficBook::Pass {
     const bool beside_shared = engine_.experts.overlap == ExchangeOverlap::kSingleBatch && &model_ != &book_.drafter_;
     const Experts& experts = model_.experts;
     TokenExchange exchange{.phase = ExchangePhase::kDispatch,
-                           .method = method_of(engine_, sizes_.has_prefills),
+                           .method = exchange_method(engine_, sizes_.has_prefills),
                            .tokens = 1.0 * sizes_.routed_tokens / batches,
                            .mean_tokens = 1.0 * sizes_.mean_tokens / batches,
                            .imbalance = book_.imbalance_,
@@ -185,10 +169,13 @@ TrafficBook::TrafficBook(const ShardedModel& sharded)
       drafter_(drafter_model(sharded.model, sharded.engine)),
       expert_ranks_(sharded.model.is_moe() ? sharded.engine.data_parallel_size : 1),
       all_to_all_(sharded.model.is_moe() && uses_all_to_all(sharded.engine)) {
-  const EngineSettings& engine = sharded.engine;
-  if (all_to_all_ && engine.expert_skew > 0 && !engine.experts.balanced && sharded.model.experts.count > 1)
-    imbalance_ =
-        expert_imbalance(sharded.model.experts, engine.expert_skew, expert_ranks_ * engine.tensor_parallel_size);
+  // The measured kernels already hold the luck of one step's draws, which so many tokens leave out.
+  constexpr double kManyTokens = 1e9;
+  if (all_to_all_)
+    imbalance_ = busiest_load(expert_placement(sharded.model, sharded.engine,
+                                               expert_ranks_ * sharded.engine.tensor_parallel_size),
+                              kManyTokens)
+                     .imbalance;
 }
 
 std::size_t TrafficBook::SizesHash::operator()(const Sizes& sizes) const {
@@ -265,7 +252,7 @@ void TrafficBook::add_drafting(const Sizes& sizes, std::vector<CollectiveCall>& 
   const EngineSettings& engine = sharded_.engine;
   const int drafts = engine.speculation.draft_tokens;
   Sizes first = sizes;
-  first.logit_rows = std::max(1, sizes.logit_rows - drafts * sizes.decodes);
+  first.logit_rows = std::max(1, sizes.decodes);
   first.two_batches = false;
   Pass(*this, drafter_, first, 1, calls).add_layers({0, drafter_.layers});
   const int sent = divided_up(sizes.decodes, engine.tensor_parallel_size);

@@ -8,6 +8,9 @@
 
 namespace kernelsight {
 
+/// The method of one step, where the engine's setting leaves a choice.
+Exchange exchange_method(const EngineSettings& engine, bool has_prefills);
+
 /// A token of `width` values as it is sent, with its scales.
 Bytes token_bytes(Precision precision, int width);
 

@@ -94,13 +94,16 @@ TEST(Traffic, SkewLoadsTheBusiestRankUnlessTheExpertsAreBalanced) {
     wide.engine.expert_skew = skew;
     return wide.calls(wide.decodes(64)).at(0).exchange.imbalance;
   };
-  EXPECT_EQ(imbalance(0), 1);
+  EXPECT_GT(imbalance(0), 1.2);  // the usual routing is not even
   EXPECT_NEAR(imbalance(0.001), 1, 0.01);
   EXPECT_GT(imbalance(1), imbalance(0.5));
-  EXPECT_GT(imbalance(0.5), 1.2);
+  EXPECT_GT(imbalance(0.5), 1.1);
   EXPECT_LE(imbalance(10), 32);
   wide.engine.experts.balanced = true;
-  EXPECT_EQ(imbalance(1), 1);
+  EXPECT_NEAR(imbalance(0), 1, 0.01);
+  EXPECT_GT(imbalance(1), 2);  // one expert is too much for a rank, until it has copies
+  wide.engine.experts.redundant = 32;
+  EXPECT_NEAR(imbalance(1), 1, 0.05);
 }
 
 TEST(Traffic, TwoBatchesSendTwoHalvesAndOneBatchHidesOnlyItsCombine) {

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <filesystem>
 #include <optional>
+#include <utility>
 
 #include "plugin/engines/settings.hpp"
 #include "support/text.hpp"
@@ -118,7 +119,8 @@ const Argument* ArgumentReader::argument_for(std::string_view key) const {
 bool ArgumentReader::is_group(std::string_view key) const {
   const std::string start = std::string(key) + ".";
   return std::any_of(profile_.arguments.begin(), profile_.arguments.end(), [&](const Argument& argument) {
-    return argument.name.starts_with(start) || argument.flag.starts_with(start);
+    return argument.name.starts_with(start) || argument.flag.starts_with(start) ||
+           argument.spellings.starts_with(start);
   });
 }
 
@@ -176,6 +178,10 @@ void ArgumentReader::take(std::string_view name, const Value& value) {
   if (argument == nullptr && !is_group(key) && take_unmodelled(key, value)) {
     return;
   }
+  if (argument == nullptr && key.starts_with("no_") && is_known(key.substr(3))) {
+    take(key.substr(3), placed_at(value, !value.boolean()));
+    return;
+  }
   const bool json = value.kind() == Value::Kind::kText && trim(value.text()).starts_with('{');
   const bool may_nest = argument == nullptr || argument->name.find('*') != std::string_view::npos;
   if ((may_nest && (value.is_map() || json)) || (argument == nullptr && is_group(key))) {
@@ -201,7 +207,7 @@ bool ArgumentReader::take_unmodelled(const std::string& key, const Value& value)
       return true;
     }
     if (const auto entry = entry_for(flags.refused, key)) {
-      if (!is_harmless(*entry, key, value)) {
+      if (!is_harmless(*entry, key, value) && refusals_.size() < kMostNotes) {
         const auto advice = std::find_if(flags.advice.begin(), flags.advice.end(),
                                          [&](const auto& pair) { return fits_any(pair.first, key); });
         first_refusal_ = refusals_.empty() ? value.where() : first_refusal_;

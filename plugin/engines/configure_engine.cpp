@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "plugin/engines/engine.hpp"
 #include "plugin/engines/settings.hpp"
@@ -161,7 +162,7 @@ EngineDraft draft_engine(Value& arguments, const EngineSetup& setup) {
   engine.kind = profile.kind;
   read_version(profile, arguments, draft);
   read_precisions(arguments, setup.model, engine);
-  engine.speculation = read_speculation(arguments, draft.warnings);
+  engine.speculation = read_speculation(arguments, setup.model, draft.warnings);
   apply_settings(profile, arguments, engine);
   profile.configure(arguments, setup, draft);
   if (1.0 * engine.tensor_parallel_size * engine.pipeline_parallel_size * engine.data_parallel_size >

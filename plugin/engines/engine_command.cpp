@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "plugin/engines/engine.hpp"
 #include "plugin/engines/pasted_command.hpp"
@@ -80,7 +82,12 @@ class CommandPrinter {
   }
 
  private:
-  void assume(std::string_view name, const Value& value) { assumptions_ += fmt::format(" {}={}", name, value.text()); }
+  /// A line break would end the comment.
+  void assume(std::string_view name, const Value& value) {
+    std::string text = value.text();
+    std::replace_if(text.begin(), text.end(), [](unsigned char c) { return c <= ' ' || c == ';'; }, '_');
+    assumptions_ += fmt::format(" {}={}", name, text);
+  }
 
   void state_settings() {
     draft_ = draft_engine(arguments_, setup_);

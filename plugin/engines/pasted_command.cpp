@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "plugin/engines/settings.hpp"
 #include "support/text.hpp"
@@ -25,7 +26,7 @@ bool is_flag(const std::string& word) {
 std::size_t program_length(const EngineProfile& profile, const Words& words, std::size_t at) {
   for (const std::string_view program : profile.programs) {
     const Words parts = split(program, ' ');
-    if (fits_any(parts[0], std::string_view(words[at]).substr(words[at].rfind('/') + 1)) &&
+    if (fits_any(parts[0], std::string_view(words[at]).substr(words[at].find_last_of("/!") + 1)) &&
         (parts.size() == 1 || (at + 1 < words.size() && words[at + 1] == parts[1]))) {
       return parts.size();
     }
@@ -154,7 +155,8 @@ std::map<std::string, std::string> PastedCommand::variables() const {
 
 void PastedCommand::read_surroundings(ArgumentReader& reader) const {
   for (const auto& [name, text] : variables()) {
-    const bool is_shells_own = fits_any(fmt::format("*${0}* *${{{0}*", name), line_.text());
+    const bool is_shells_own =
+        line_.text().find("$" + name) != std::string::npos || line_.text().find("${" + name) != std::string::npos;
     if (!text.empty() && (reader.is_known(name) || !is_shells_own)) {
       reader.take(name, placed_at(line_, text, name));
     }

@@ -139,9 +139,10 @@ int attention_ranks(const Value& arguments) {
 }
 
 void settle_sglang(Value& arguments, const Model& /*model*/) {
-  // EAGLE with no draft model is SGLang's name for the model's own module.
+  // EAGLE is also SGLang's name for the model's own module, which may be published apart.
   const Value* method = arguments.find("speculative.method");
-  if (method != nullptr && method->text() == "EAGLE" && arguments.find("speculative.model") == nullptr) {
+  if (method != nullptr && method->text() == "EAGLE" &&
+      fits_any("*nextn* *mtp*", word_or(arguments, "speculative.model", "mtp"))) {
     arguments.set("speculative.method", placed_at(*method, "mtp"));
   }
   if (const int verified = count_or(arguments, "speculative_num_draft_tokens", 0, 1, kMostDraftTokens);

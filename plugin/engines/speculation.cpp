@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "plugin/engines/settings.hpp"
+#include "predictors/model/model.hpp"
 #include "support/resources.hpp"
 
 namespace kernelsight {
@@ -75,7 +76,7 @@ int draft_tokens(const Value& arguments) {
   return count_or(arguments, "speculative.draft_tokens", usual, 0, kMostDraftTokens);
 }
 
-Speculation read_speculation(const Value& arguments, Warnings& warnings) {
+Speculation read_speculation(const Value& arguments, const Model& model, Warnings& warnings) {
   Speculation speculation{.draft_tokens = draft_tokens(arguments)};
   const Value* rate = arguments.find("speculative.acceptance_rate");
   const Value* length = arguments.find("speculative.accept_length");
@@ -106,7 +107,15 @@ Speculation read_speculation(const Value& arguments, Warnings& warnings) {
             "accepted, which depends on the draft model and the traffic");
   }
   const bool has_passes = method == DraftMethod::kMtp || method == DraftMethod::kEagle;
-  if (has_passes && arguments.find("speculative.draft_cost") == nullptr) {
+  const bool has_cost = arguments.find("speculative.draft_cost") != nullptr;
+  // A model that is written out in an older file does not state its module.
+  const bool lacks_module = method == DraftMethod::kMtp && model.draft.count == 0 && rate != nullptr;
+  if (lacks_module && !has_cost) {
+    warn(warnings, "draft_cost_assumed",
+         fmt::format("{} states no module for multi-token prediction, so each draft costs {} of a decode step",
+                     model.name, kUsualDraftCost));
+  }
+  if (has_passes && !has_cost && !lacks_module) {
     speculation.drafter = method == DraftMethod::kMtp ? Drafter::kMtp : Drafter::kEagle;
   } else {
     speculation.draft_cost =

@@ -13,7 +13,7 @@ DraftMethod draft_method(const Value& arguments);
 /// The drafts in a step; 0 without speculation.
 int draft_tokens(const Value& arguments);
 
-/// Warns if it has to assume how many drafts are accepted.
-Speculation read_speculation(const Value& arguments, Warnings& warnings);
+/// Warns if it has to assume how many drafts are accepted, or what they cost.
+Speculation read_speculation(const Value& arguments, const Model& model, Warnings& warnings);
 
 }  // namespace kernelsight

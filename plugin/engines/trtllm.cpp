@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <utility>
 
 #include "plugin/engines/argument_reader.hpp"
 #include "plugin/engines/settings.hpp"
@@ -41,8 +42,8 @@ constexpr Argument kTrtllmArguments[] = {
     {"max_batch_size", kWritten | kStated, "max_num_seqs"},
     {"max_seq_len", 0, "max_model_len"},
     {"allow_long_max_model_len", kSwitch | kVariable, "", "", "TLLM_ALLOW_LONG_MAX_MODEL_LEN"},
-    {kFraction, kWritten | kOwnMeaning, "gpu_memory_utilization", "free_gpu_memory_fraction",
-     "kv_cache_free_gpu_memory_fraction"},
+    {kFraction, kWritten | kOwnMeaning, "gpu_memory_utilization",
+     "free_gpu_memory_fraction kv_cache_free_gpu_memory_fraction"},
     {kTokensPerBlock, kWritten, "block_size", "tokens_per_block kv_block_size"},
     {"kv_cache_config.enable_block_reuse", kSwitch | kWritten, "enable_prefix_caching", "enable_block_reuse"},
     {"kv_cache_config.max_tokens", 0, "max_kv_tokens"},

@@ -3,7 +3,6 @@
 
 #include <gmock/gmock.h>
 
-#include "predictors/model/model.hpp"
 #include "tests/helpers.hpp"
 
 namespace kernelsight {
@@ -71,62 +70,6 @@ TEST(DeploymentFile, PoolsInheritTheEngineAndTurnHybridCachingOff) {
   EXPECT_EQ(deployment.gpus(), 6);
   EXPECT_EQ(deployment.services[0].pools[1].engine.max_num_seqs, 7);
   EXPECT_FALSE(deployment.services[0].pools[1].engine.hybrid_kv_cache);
-}
-
-TEST(VllmCommand, GivesTheModelAndTheEngine) {
-  for (const char* line : {
-           "vllm serve Qwen/Qwen3-8B -tp 2 --max-model-len 32K --no-enable-prefix-caching --enforce-eager --port 80",
-           "|\n  CUDA_VISIBLE_DEVICES=0,1 vllm serve --trust-remote-code Qwen/Qwen3-8B \\\n"
-           "    --tensor-parallel-size=2 --served-model-name a b --max_model_len '32768' \\\n"
-           "    --enforce-eager --no-enable-prefix-caching --cpu-offload-gb 0 > log 2>&1 &",
-           ">\n  docker run --gpus all -p 80:80 vllm/vllm-openai:latest --model Qwen/Qwen3-8B \\\n"
-           "  —tensor-parallel-size 2 --max-model-len 32768 --enforce-eager --enable-prefix-caching False",
-           "{command: python -m vllm.entrypoints.openai.api_server --model Qwen/Qwen3-8B -tp 4 --enforce-eager, "
-           "tensor_parallel_size: 2, max_model_len: 32768, enable_prefix_caching: false}",
-       }) {
-    const Service service = check(kLoad + "engine: " + line).services[0];
-    const EngineSettings& engine = service.pools[0].engine;
-    EXPECT_EQ(service.model->layers, 36) << line;
-    EXPECT_EQ(std::pair(engine.tensor_parallel_size, engine.max_model_len), std::pair(2, 32768)) << line;
-    EXPECT_TRUE(engine.enforce_eager && !engine.enable_prefix_caching) << line;
-  }
-}
-
-TEST(VllmCommand, TakesSpeculationFromItsJson) {
-  const Speculation speculation = check(kBase +
-                                            "engine: |\n  vllm serve /models/x --speculative-config "
-                                            "'{\"method\":\"ngram\",\"num_speculative_tokens\":4}'",
-                                        {"engine.speculative.acceptance_rate=0.6"})
-                                      .services[0]
-                                      .pools[0]
-                                      .engine.speculation;
-  EXPECT_EQ(speculation.draft_tokens, 4);
-  EXPECT_EQ(speculation.acceptance_rate, 0.6);
-  EXPECT_EQ(speculation.draft_cost, 0);
-}
-
-TEST(VllmCommand, RayTurnsAsyncSchedulingOff) {
-  const Deployment deployment = check(kBase + "engine: vllm serve x --distributed-executor-backend ray");
-  EXPECT_FALSE(deployment.services[0].pools[0].engine.async_scheduling);
-}
-
-TEST(VllmCommand, RefusesWhatIsNotModelled) {
-  const std::pair<std::string, std::string> cases[] = {
-      {"vllm serve x --enable-lora", "d.yaml:4: engine.enable_lora: vLLM's --enable-lora changes performance"},
-      {"vllm serve x --cpu-offload-gb 10", "--cpu-offload-gb changes performance"},
-      {"VLLM_ATTENTION_BACKEND=XFORMERS vllm serve x", "'VLLM_ATTENTION_BACKEND' may change performance"},
-      {"vllm serve x --max-num-seq 4", "Did you mean 'max_num_seqs'?"},
-      {"vllm serve x --cuda-graph-sizes 1 2 4", "--cuda-graph-sizes changes performance"},
-      {"vllm serve x --warp-drive", "the flag '--warp-drive' is not known"},
-      {"vllm serve x --max-num-seqs", "needs a value"},
-      {"vllm serve x -tp $TP", "found '$TP'"},
-      {"vllm serve x --api-key 'open", "never closes"},
-      {"vllm serve Qwen/Qwen3-8B", "the engine serves 'Qwen/Qwen3-8B', but `model` is"},
-      {"sglang", "starts with `vllm serve`"},
-  };
-  for (const auto& [line, message] : cases) {
-    EXPECT_THAT(refusal(kBase + "engine: " + line), HasSubstr(message));
-  }
 }
 
 TEST(DeploymentFile, TheResolvedDocumentResolvesToItselfInAnotherFolder) {

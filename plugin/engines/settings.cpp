@@ -245,6 +245,16 @@ void set_expert_ranks(const Value& arguments, std::string_view ranks, bool all, 
   engine.experts.parallel_size = dealt == gpus || dealt == 1 ? 0 : dealt;
 }
 
+void note_other_backends(std::string_view attention, std::string_view experts, EngineDraft& draft) {
+  const EngineSettings& engine = draft.engine;
+  if (!engine.attention_backend.empty() && !fits_any(attention, engine.attention_backend)) {
+    draft.not_modelled.push_back("the attention backend " + in_quotes(engine.attention_backend));
+  }
+  if (!engine.experts.backend.empty() && !fits_any(experts, engine.experts.backend)) {
+    draft.not_modelled.push_back("the expert backend " + in_quotes(engine.experts.backend));
+  }
+}
+
 Value parse_inner_document(const Value& text) {
   Value document;
   try {

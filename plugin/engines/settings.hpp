@@ -65,6 +65,9 @@ void settle_expert_ranks(Value& arguments, std::string_view gpus, std::string_vi
 /// Deals the experts to as many GPUs as the argument `ranks` says, or to `all`.
 void set_expert_ranks(const Value& arguments, std::string_view ranks, bool all, EngineSettings& engine);
 
+/// Notes the kernels that the user named, unless they fit the patterns of those that are priced.
+void note_other_backends(std::string_view attention, std::string_view experts, EngineDraft& draft);
+
 /// An argument's JSON text as a map.
 Value parse_inner_document(const Value& text);
 

@@ -226,10 +226,10 @@ void rename_group(Value& arguments, std::string_view from, std::string_view to) 
 }
 
 void settle_expert_ranks(Value& arguments, std::string_view gpus, std::string_view ranks) {
-  if (!switch_or(arguments, "enable_expert_parallel", true)) {
+  const int given = count_or(arguments, ranks, 1, -1, kMostParallelSize);
+  if (!switch_or(arguments, "enable_expert_parallel", given > 1)) {
     arguments.erase(ranks);
-  } else if (switch_or(arguments, "enable_expert_parallel") &&
-             count_or(arguments, ranks, 1, -1, kMostParallelSize) < 2) {
+  } else if (given < 2) {
     arguments.set(ranks, count_or(arguments, gpus, 1, 1, kMostParallelSize));
   }
   arguments.erase("enable_expert_parallel");

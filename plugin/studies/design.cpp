@@ -258,6 +258,12 @@ SearchSpace default_space(const Value& document) {
   const std::string engine = document.find("engine") != nullptr ? to_json(document.at("engine")) : "";
   if (!fits_any("*batched* *chunked* *max_num_tokens*", engine)) {
     space.axes.push_back(number_axis("engine.max_num_batched_tokens", kTokenBudgets));
+    // Without chunks, TensorRT-LLM would refuse every prompt that is longer than the budget.
+    if (engine_kind(document.find("engine")) == EngineKind::kTrtllm) {
+      for (Choice& choice : space.axes.back().choices) {
+        choice.overrides.emplace_back("engine.enable_chunked_prefill", true);
+      }
+    }
   }
   return space;
 }

@@ -14,21 +14,17 @@ def deployment(ks, engine, **more):
     return str(ks.write("engine.json", json.dumps(keys)))
 
 
-def answer(ks, *arguments):
-    return json.loads(ks(*arguments, "--json").stdout)
-
-
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_line_of_a_plan_repeats_its_winner(ks, name):
     search = {"engine.tensor_parallel_size": [2, 4], "engine.max_num_seqs": [4, 32]}
-    best = answer(ks, "plan", deployment(ks, {"name": name, "enable_prefix_caching": False}, search=search))["best"]
+    best = ks.json("plan", deployment(ks, {"name": name, "enable_prefix_caching": False}, search=search))["best"]
     assert best["vllm_serve"].startswith(f"{PROGRAMS[name]} {MODEL} ")
-    planned = answer(ks, "run", str(ks.write("best.json", json.dumps(best["deployment"]))))
-    pasted = answer(ks, "run", deployment(ks, best["vllm_serve"]))
+    planned = ks.json("run", str(ks.write("best.json", json.dumps(best["deployment"]))))
+    pasted = ks.json("run", deployment(ks, best["vllm_serve"]))
     assert (pasted["gpus"], pasted["mean_tpot_ms"]) == (2, planned["mean_tpot_ms"])
 
 
 def test_a_plan_pays_for_every_copy_that_one_command_starts(ks):
-    plan = answer(ks, "plan", deployment(ks, {"name": "sglang"}, search={"engine.dp_size": [3]}))
+    plan = ks.json("plan", deployment(ks, {"name": "sglang"}, search={"engine.dp_size": [3]}))
     assert plan["best"]["gpus"] == 3
     assert "--dp-size 3" in plan["best"]["vllm_serve"]

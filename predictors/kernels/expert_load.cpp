@@ -7,6 +7,10 @@
 namespace kernelsight {
 namespace {
 
+// Of the most popular expert over the least. The tables' law has a jump below the first, and no limit above.
+constexpr double kLeastUsualRange = 25;
+constexpr double kMostUsualRange = 1000;
+
 /// Experts of about equal popularity. A token picks each with `chance`, and then one of its `copies`.
 struct Popularity {
   double experts = 0;
@@ -15,8 +19,8 @@ struct Popularity {
 };
 
 /// The most popular first, in classes that are narrow at that end.
-std::vector<Popularity> popularities(const ExpertPlacement& placement) {
-  constexpr double kUsualRange = 200;
+std::vector<Popularity> popularities(const ExpertPlacement& placement, double tokens) {
+  const double usual_range = std::clamp(0.8 * tokens, kLeastUsualRange, kMostUsualRange);
   constexpr int kMostClasses = 16;
   const double experts = placement.experts;
   const int count = std::min(kMostClasses, placement.experts);
@@ -28,7 +32,7 @@ std::vector<Popularity> popularities(const ExpertPlacement& placement) {
     const double next = std::max(edge + 1, experts * index * index / (count * count));
     const double middle = (edge + next) / 2;
     classes.push_back({next - edge, placement.skew > 0 ? std::pow(middle + 0.5, -placement.skew)
-                                                       : std::pow(kUsualRange, -middle / experts)});
+                                                       : std::pow(usual_range, -middle / experts)});
     weight += classes.back().experts * classes.back().chance;
     edge = next;
   }
@@ -62,30 +66,34 @@ void add_copies(std::vector<Popularity>& classes, const ExpertPlacement& placeme
 }  // namespace
 
 ExpertLoad busiest_load(const ExpertPlacement& placement, double tokens) {
-  std::vector<Popularity> classes = popularities(placement);
+  std::vector<Popularity> classes = popularities(placement, tokens);
   add_copies(classes, placement);
   const double slots = placement.experts + placement.redundant;
   const double all_rows = tokens * placement.top_k;
   double hit = 0;
-  double squares = 0;
+  double squares = 0;  // of the slots' expected loads about their mean
+  double cubes = 0;
   for (const Popularity& each : classes) {
     const double chance = each.chance / each.copies;
     hit += each.experts * each.copies * (1 - std::pow(1 - chance, tokens));
-    squares += each.experts * each.copies * chance * chance * tokens * tokens;
+    const double excess = placement.balanced ? 0 : chance * tokens - all_rows / slots;
+    squares += each.experts * each.copies * excess * excess;
+    cubes += each.experts * each.copies * excess * excess * excess;
   }
   // Where the slots do not divide evenly, the fullest rank sets the pace.
   const double held = std::ceil(slots / placement.ranks);
   const double share = held / slots;
-  // The largest of n normal draws is about sqrt(1.1 ln n) deviations high. Balancing evens the expected loads, but not
-  // the draws of one step.
-  const double deviations = std::sqrt(1.1 * std::log(placement.ranks) * share * (1 - share));
-  const double placed = placement.balanced ? 0 : std::max(0.0, squares - all_rows * all_rows / slots);
+  // The largest of n normal draws is about z = sqrt(1.1 ln n) deviations high, and a long tail adds (z^2 - 1) / 6 of
+  // the third moment over the second. Balancing evens the expected loads, but not the draws of one step.
+  const double z_squared = 1.1 * std::log(placement.ranks);
+  const double deviations = std::sqrt(z_squared * share * (1 - share));
+  const double tail = std::max(0.0, z_squared - 1) / 6 * (cubes + all_rows) / (squares + all_rows);
   const double hottest = tokens * classes.front().chance / (placement.balanced ? classes.front().copies : 1);
   const double beside_hottest = placement.balanced || slots == 1 ? 0 : (held - 1) * (all_rows - hottest) / (slots - 1);
 
   ExpertLoad load;
   load.experts = std::clamp(hit * share + deviations * std::sqrt(std::max(0.0, hit * (1 - hit / slots))), 1.0, held);
-  load.rows = std::max(all_rows * share + deviations * std::sqrt(placed + all_rows), hottest + beside_hottest);
+  load.rows = std::max(all_rows * share + deviations * std::sqrt(squares + all_rows) + tail, hottest + beside_hottest);
   load.rows = std::max(load.experts, std::min({load.rows, all_rows, held * tokens}));
   load.imbalance = std::max(1.0, load.rows * placement.ranks / all_rows);
   return load;

@@ -9,8 +9,8 @@ struct ExpertPlacement {
   int ranks = 1;
   int redundant = 0;
   bool balanced = false;  // the popular experts get the redundant slots, and all are placed to even the ranks
-  /// The Zipf exponent of popularity. 0 is the usual routing: popularities even in their logarithm, over a range of
-  /// 200. That is the law of the public tables at small batches, which fits DeepSeek's servers.
+  /// The Zipf exponent of popularity. 0 is the usual routing, the power law of 1.01 of the public tables, which fits
+  /// DeepSeek's servers: popularities are even in their logarithm, over a range that grows with the batch.
   double skew = 0;
 };
 

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "predictors/model/engine_rules.hpp"
+#include "predictors/model/precision.hpp"
 #include "predictors/step/norm_fusion.hpp"
 #include "support/value.hpp"
 
@@ -33,7 +34,7 @@ std::string signature(const ShardedModel& sharded) {
   const ExpertSettings& experts = engine.experts;
   std::string text = to_json(describe_model(sharded.model), -1);
   for (const Precision precision :
-       {engine.dtype, engine.weights, engine.kv_cache, engine.state.value_or(sharded.model.state)})
+       {engine.dtype, engine.weights, engine.kv_cache, state_precision(sharded.model, engine)})
     text += precision_name(precision);
   return text + fmt::format(" {} {} {} {} {} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(engine.kind),
                             engine.tensor_parallel_size, sharded.model.is_moe() ? engine.data_parallel_size : 1,

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "predictors/model/engine_rules.hpp"
 #include "predictors/model/precision.hpp"
 #include "predictors/step/pass_pricer.hpp"
 #include "predictors/step/step_traffic.hpp"
@@ -249,9 +250,9 @@ Warnings StepPricer::warnings() const {
   if (weight_format(sharded.model, sharded.engine, WeightPart::kExperts).precision == Precision::kFp8Block &&
       slice % kScaleBlock != 0)
     warn(warnings, "expert_slice",
-         fmt::format("vLLM may refuse to cut block-fp8 experts into slices of {} columns, which is no multiple of {}; "
+         fmt::format("{} may refuse to cut block-fp8 experts into slices of {} columns, which is no multiple of {}; "
                      "enable_expert_parallel avoids that",
-                     slice, kScaleBlock));
+                     engine_title(sharded.engine.kind), slice, kScaleBlock));
   if (const int missing = missing_expert_slots(sharded.model, sharded.engine); missing > 0)
     warn(warnings, "uneven_experts",
          fmt::format("the experts do not divide evenly over {} GPUs, so the fullest sets the pace; the engine may "

@@ -148,9 +148,12 @@ Shapes experts_row(const Cells& cells) {
   const TableRouting routing = read_routing(cells);
   const bool wide = cells.has("slots");
   const std::int64_t hidden = cells.size("hidden");
-  // Two kinds of row did not get the load that they state. DeepSeek's router breaks the collector's ties in favour of
-  // the first groups, which lie on the rank that is timed; and a few skewed tokens all land on that rank.
-  const bool regrouped = !wide && hidden == kTableLatent.hidden && routing.experts == kGroupedRouterExperts;
+  // Two kinds of row did not get the load that they state. Where DeepSeek's router was timed too, it broke the
+  // collector's ties in favour of the first groups, which lie on the rank that is timed. And a few skewed tokens all
+  // land on that rank.
+  const std::string_view kernel = cells.text("kernel");
+  const bool routes = cells.text("source").find("sglang") != std::string_view::npos || kernel.ends_with("min_latency");
+  const bool regrouped = routes && !wide && hidden == kTableLatent.hidden && routing.experts == kGroupedRouterExperts;
   const bool few = routing.exponent > 0 && routing.tokens * routing.top_k <= routing.experts;
   if (routing.ranks > 1 && (regrouped || few))
     return {};

@@ -1,6 +1,7 @@
 // Gated delta net and Mamba2: projections, a short convolution, a scan that updates each request's state, and a gated
 // norm. Nothing depends on the context's length.
 #include "predictors/model/layers/mixer.hpp"
+#include "predictors/model/precision.hpp"
 #include "predictors/step/layers/layer_kernels.hpp"
 
 namespace kernelsight {
@@ -20,23 +21,30 @@ KernelCalls recurrent_kernels(const ShardedModel& sharded, const Mixer& mixer, c
   const std::int64_t heads = recurrent.heads / tp;
   if (part == Part::kAttentionGemms)
     return projection_calls(sharded, mixer, size.count);
-  if (part == Part::kAttentionSmall)
-    return {{"gated_norm", RmsNorm{NormVariant::kFusedAdd, size.count, heads * recurrent.head_dim}}};
   const MixerShard shard = shard_mixer(sharded.model, mixer, tp);
+  if (part == Part::kAttentionSmall)
+    return {{"split_inputs", RmsNorm{NormVariant::kPlain, size.count, shard.widest}},  // a copy, like a norm's
+            {"gated_norm", RmsNorm{NormVariant::kFusedAdd, size.count, heads * recurrent.head_dim}}};
   const bool decode = group_of(part) == KernelGroup::kDecodeAttention;
   const std::int64_t batch = decode ? ceil_div(size.count, size.queries) : size.count;
   const std::int64_t q_len = decode ? size.queries : size.length;
-  const StateScan scan{recurrent.kind,
-                       decode,
-                       sharded.engine.state.value_or(sharded.model.state),
-                       batch,
-                       q_len,
-                       heads,
-                       shard.state_values,
-                       shard.conv_channels};
-  return {curve_call(sharded, decode ? "conv_decode" : "conv_prefill",
-                     Convolution{decode, batch, q_len, shard.conv_channels}),
-          curve_call(sharded, decode ? recurrent.decode_name : recurrent.prefill_name, scan)};
+  StateScan scan{recurrent.kind,
+                 decode,
+                 state_precision(sharded.model, sharded.engine),
+                 batch,
+                 q_len,
+                 heads,
+                 shard.state_values,
+                 shard.conv_channels};
+  KernelCalls calls = {curve_call(sharded, decode ? "conv_decode" : "conv_prefill",
+                                  Convolution{decode, batch, q_len, shard.conv_channels}),
+                       curve_call(sharded, decode ? recurrent.decode_name : recurrent.prefill_name, scan)};
+  // vLLM goes on from the last accepted token's state where it lies. The others copy it back to the request's place.
+  if (decode && q_len > 1 && sharded.engine.kind != EngineKind::kVllm) {
+    scan.q_len = 1;
+    calls.push_back(curve_call(sharded, "state_commit", scan));
+  }
+  return calls;
 }
 
 }  // namespace

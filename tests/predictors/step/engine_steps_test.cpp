@@ -51,7 +51,7 @@ TEST(ExpertLoad, FollowsASimulatedRouter) {
   for (const auto& [ranks, tokens] : {std::pair{1, 16}, {8, 64}, {8, 1024}, {32, 1024}}) {
     std::vector<double> weights;
     for (int expert = 0; expert < kExperts; ++expert)
-      weights.push_back(std::pow(200, -(expert + 0.5) / kExperts));
+      weights.push_back(std::pow(std::max(25.0, 0.8 * tokens), -(expert + 0.5) / kExperts));
     double most_rows = 0;
     double most_hit = 0;
     for (int trial = 0; trial < kTrials; ++trial) {

@@ -190,7 +190,7 @@ void configure_trtllm_kernels(const Value& arguments, EngineDraft& draft) {
   if (!switch_or(arguments, kPadding, true) && !engine.enforce_eager) {
     draft.not_modelled.push_back(fmt::format("{} false (batches are padded)", kPadding));
   }
-  note_other_backends("trtllm", "cutlass trtllm wideep", draft);
+  note_other_backends("trtllm", "cutlass trtllm wideep deepgemm triton", draft);
   const std::string strategy = word_or(arguments, "allreduce_strategy", "auto");
   if (strategy == "nccl") {
     engine.custom_all_reduce = engine.fuse_allreduce_rms = false;

@@ -1,6 +1,7 @@
 #include "predictors/step/step_parts.hpp"
 
 #include <algorithm>
+#include <initializer_list>
 #include <variant>
 
 #include "predictors/model/layers/mixer.hpp"

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "predictors/efficiency/least_squares.hpp"
 #include "predictors/efficiency/parameters.hpp"

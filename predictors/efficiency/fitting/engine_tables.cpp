@@ -3,13 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <compare>
+#include <cstdlib>
 #include <filesystem>
-#include <functional>
 #include <map>
 #include <numeric>
 #include <optional>
 #include <tuple>
+#include <utility>
 
 #include "predictors/kernels/demand.hpp"
 #include "predictors/model/layers/mixer.hpp"

@@ -96,7 +96,7 @@ std::vector<PartSize> sizes_of(Part part, const EngineSettings& engine) {
   return sizes;
 }
 
-std::vector<Kernel> kernels_of(const Model& model, const Pool& pool) {
+std::vector<Kernel> kernels_of(const Model& model, const Pool& pool, Warnings& warnings) {
   const ShardedModel sharded{model, pool.engine, shard_model(model, pool.engine)};
   const std::int64_t cache_tokens = pool.memory.kv_blocks * pool.engine.block_size;
   std::vector<Kernel> kernels;
@@ -107,9 +107,13 @@ std::vector<Kernel> kernels_of(const Model& model, const Pool& pool) {
       continue;
     for (const PartSize size : sizes_of(part, pool.engine))
       if (std::int64_t{size.count} * size.length <= cache_tokens)
-        for (const KernelCall& call : kernels_of(sharded, count.piece, size))
+        for (const KernelCall& call : kernels_of(sharded, count.piece, size)) {
           if (call.kernel)
             kernels.push_back(*call.kernel);
+          else
+            warn(warnings, "kernel_not_measured",
+                 fmt::format("the microbenchmark lacks this deployment's {} kernel, which stays predicted", call.name));
+        }
   }
   return kernels;
 }
@@ -121,7 +125,7 @@ Value deployment_shapes(const Deployment& deployment, Warnings& warnings) {
   std::set<std::string> listed;
   for (const Service& service : deployment.services)
     for (const Pool& pool : service.pools)
-      for (const Kernel& kernel : kernels_of(*service.model, pool)) {
+      for (const Kernel& kernel : kernels_of(*service.model, pool, warnings)) {
         Cells cells = std::visit(CellsOf{}, kernel);
         if (cells.empty()) {
           warn(warnings, "kernel_not_measured",

@@ -49,10 +49,10 @@ std::string_view near_relative(std::string_view device_id) {
   return {};
 }
 
-CurveBook::CurveBook(std::vector<Curve> curves, Device device, std::string own)
+CurveBook::CurveBook(std::vector<KernelCurve> curves, Device device, std::string own)
     : curves_(std::move(curves)), device_(std::move(device)), own_(std::move(own)) {}
 
-int CurveBook::remoteness(const Curve& curve) const {
+int CurveBook::remoteness(const KernelCurve& curve) const {
   if (curve.device == own_)
     return kOwnCurve;
   // A device that may not use its own curves, as in Tier A, takes them only if nothing else is there.
@@ -67,18 +67,18 @@ int CurveBook::remoteness(const Curve& curve) const {
 
 /// Of each implementation the nearest device's curve. Failing those named, any of the architecture will do; then
 /// another architecture's; and last those of 16 bits.
-const std::vector<const Curve*>& CurveBook::candidates(const Work& work, std::string_view implementations) const {
-  std::vector<const Curve*>& found = chosen_[{work.operation, work.precision, implementations}];
+const std::vector<const KernelCurve*>& CurveBook::candidates(const Work& work, std::string_view implementations) const {
+  std::vector<const KernelCurve*>& found = chosen_[{work.operation, work.precision, implementations}];
   for (const Precision precision : {work.precision, Precision::kBf16})
     for (const int farthest : {kSameArchitecture, kHoppersCurve, kForeignCurve})
       for (const std::string_view names : {implementations, kAnyImplementation}) {
         if (!found.empty())
           return found;
-        for (const Curve& curve : curves_) {
+        for (const KernelCurve& curve : curves_) {
           if (curve.operation != work.operation || curve.precision != precision || remoteness(curve) > farthest ||
               !names_implementation(names, curve.implementation))
             continue;
-          const auto same = std::find_if(found.begin(), found.end(), [&](const Curve* other) {
+          const auto same = std::find_if(found.begin(), found.end(), [&](const KernelCurve* other) {
             return other->implementation == curve.implementation;
           });
           if (same == found.end())
@@ -96,10 +96,10 @@ const std::vector<const Curve*>& CurveBook::candidates(const Work& work, std::st
 KernelPrediction CurveBook::predict(const EngineKernel& kernel) const {
   constexpr std::array<std::string_view, 4> kPipelines = {"dram", "tensor", "latency", "launch"};
   const Work work = work_of(kernel.shape, device_);
-  const std::vector<const Curve*>& curves = candidates(work, kernel.implementations);
-  const Curve* best = curves.front();
+  const std::vector<const KernelCurve*>& curves = candidates(work, kernel.implementations);
+  const KernelCurve* best = curves.front();
   Seconds least = std::numeric_limits<double>::infinity();
-  for (const Curve* curve : curves)
+  for (const KernelCurve* curve : curves)
     if (const Seconds time = curve->constants.time(work); time < least) {
       least = time;
       best = curve;

@@ -24,7 +24,7 @@ struct CurveConstants {
   Seconds time(const Work& work) const;
 };
 
-struct Curve {
+struct KernelCurve {
   Operation operation = Operation::kGemm;
   Precision precision = Precision::kBf16;
   std::string implementation;  // ENGINE/KERNEL, as the tables name them
@@ -44,19 +44,19 @@ std::string_view near_relative(std::string_view device_id);
 class CurveBook {
  public:
   /// `own` is the catalog device whose curves count as this one's; empty if none do.
-  CurveBook(std::vector<Curve> curves, Device device, std::string own);
+  CurveBook(std::vector<KernelCurve> curves, Device device, std::string own);
 
   /// The fastest of the kernel's implementations, never below the roofline.
   KernelPrediction predict(const EngineKernel& kernel) const;
 
  private:
-  int remoteness(const Curve& curve) const;
-  const std::vector<const Curve*>& candidates(const Work& work, std::string_view implementations) const;
+  int remoteness(const KernelCurve& curve) const;
+  const std::vector<const KernelCurve*>& candidates(const Work& work, std::string_view implementations) const;
 
-  std::vector<Curve> curves_;
+  std::vector<KernelCurve> curves_;
   Device device_;
   std::string own_;
-  mutable std::map<std::tuple<Operation, Precision, std::string_view>, std::vector<const Curve*>> chosen_;
+  mutable std::map<std::tuple<Operation, Precision, std::string_view>, std::vector<const KernelCurve*>> chosen_;
 };
 
 }  // namespace kernelsight

@@ -139,9 +139,9 @@ void check_header(Reader& reader) {
     reader.fail();
 }
 
-std::vector<Curve> decode_curves(Reader reader) {
+std::vector<KernelCurve> decode_curves(Reader reader) {
   check_header(reader);
-  std::vector<Curve> curves;
+  std::vector<KernelCurve> curves;
   transfer_curves(reader, curves);
   return curves;
 }
@@ -196,14 +196,14 @@ std::string encode_parameters(const FamilyParameters& parameters) {
   return with_header(body);
 }
 
-std::string encode_curves(const std::vector<Curve>& curves) {
+std::string encode_curves(const std::vector<KernelCurve>& curves) {
   Writer body;
   transfer_curves(body, curves);
   return with_header(body);
 }
 
-std::vector<Curve> read_curves(const std::string& folder) {
-  std::vector<Curve> curves;
+std::vector<KernelCurve> read_curves(const std::string& folder) {
+  std::vector<KernelCurve> curves;
   // Of two curves of one kernel and device, the first is used.
   if (const std::string path = fmt::format("{}/{}", folder, kCurvesFileName);
       !folder.empty() && access(path.c_str(), F_OK) == 0) {
@@ -212,7 +212,7 @@ std::vector<Curve> read_curves(const std::string& folder) {
   }
   const std::string path = fmt::format("predictors/fitted/{}", kCurvesFileName);
   if (const std::optional<std::string_view> bytes = find_resource(path))
-    for (Curve& curve : decode_curves({path, *bytes}))
+    for (KernelCurve& curve : decode_curves({path, *bytes}))
       curves.push_back(std::move(curve));
   return curves;
 }

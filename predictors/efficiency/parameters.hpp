@@ -67,8 +67,8 @@ ParameterSource shipped_parameters();
 ParameterSource read_parameters(const std::string& folder);
 
 inline constexpr std::string_view kCurvesFileName = "engine_kernels.bin";
-std::string encode_curves(const std::vector<Curve>& curves);
+std::string encode_curves(const std::vector<KernelCurve>& curves);
 /// The shipped curves, with those of `folder`, if it is given and has any, in place of theirs.
-std::vector<Curve> read_curves(const std::string& folder);
+std::vector<KernelCurve> read_curves(const std::string& folder);
 
 }  // namespace kernelsight

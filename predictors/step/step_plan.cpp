@@ -98,7 +98,7 @@ void split_in_two(ByPart<Term>& terms) {
 
 }  // namespace
 
-Lockstep add_up(std::span<const BatchShape> ranks, int tokens_per_decode) {
+Lockstep lockstep_of(std::span<const BatchShape> ranks, int tokens_per_decode) {
   Lockstep step{.ranks = static_cast<int>(ranks.size()),
                 .fewest_tokens = std::numeric_limits<int>::max(),
                 .fewest_decodes = std::numeric_limits<int>::max()};

@@ -27,7 +27,7 @@ struct Lockstep {
   Lockstep undrafted() const;
 };
 
-Lockstep add_up(std::span<const BatchShape> ranks, int tokens_per_decode);
+Lockstep lockstep_of(std::span<const BatchShape> ranks, int tokens_per_decode);
 
 /// The sizes that have a CUDA graph. vLLM counts its full graphs in tokens, and the other engines in requests.
 class CudaGraphs {

@@ -109,7 +109,7 @@ struct StepPricer::State {
     if (index >= decode_steps.size())
       decode_steps.resize(index + 1);
     DecodeStep& known = decode_steps[index];
-    const Lockstep step = add_up(ranks, tokens_per_decode);
+    const Lockstep step = lockstep_of(ranks, tokens_per_decode);
     const StepPlan plan = planner.plan(step);
     begin(plan, known.cost);
     for_each_pass(
@@ -172,7 +172,7 @@ void StepPricer::price(std::span<const BatchShape> ranks, StepCost& out) {
     state.price_decodes(ranks, only, false, {}, out);
     return;
   }
-  const Lockstep step = add_up(ranks, state.tokens_per_decode);
+  const Lockstep step = lockstep_of(ranks, state.tokens_per_decode);
   const StepPlan plan = state.planner.plan(step);
   // Outside a graph the ranks are not padded alike, and the traffic depends on all of them.
   if (plan.has_prefills || plan.decodes == 0 || !step.all_drafted || plan.mode == GraphMode::kEager) {
@@ -186,7 +186,7 @@ void StepPricer::price(std::span<const BatchShape> ranks, StepCost& out) {
 StepExplanation StepPricer::explain(std::span<const BatchShape> ranks) {
   constexpr std::array kModeNames = {"full", "piecewise", "none"};
   State& state = *state_;
-  const Lockstep step = add_up(ranks, state.tokens_per_decode);
+  const Lockstep step = lockstep_of(ranks, state.tokens_per_decode);
   const StepPlan plan = state.planner.plan(step);
   StepExplanation told{.graph_mode = kModeNames.at(static_cast<std::size_t>(plan.mode)),
                        .tokens = plan.tokens,
@@ -224,7 +224,7 @@ std::string StepPricer::basis() const {
                          .context_sum = std::int64_t{kDecodes} * kTokens,
                          .longest_context = kTokens,
                          .local_context_sum = std::int64_t{kDecodes} * state.sharded.model.local_context(kTokens)};
-  ByPart<Term> terms = rank_terms(state.sharded, state.planner.plan(add_up({&mixed, 1}, 1)), mixed);
+  ByPart<Term> terms = rank_terms(state.sharded, state.planner.plan(lockstep_of({&mixed, 1}, 1)), mixed);
   terms(Part::kDecode) = std::exchange(terms(Part::kDecodeBeside), {});
   terms(Part::kLocalDecode) = std::exchange(terms(Part::kLocalDecodeBeside), {});
   Basis weakest = Basis::kMeasured;

@@ -49,7 +49,7 @@ CurveConstants fit_constants(const CurvePoints& points) {
   return constants_from(least_squares::minimise(unknowns, residuals, {.least_gain = 0.02}).values);
 }
 
-std::vector<double> errors_of(const CurveConstants& constants, const CurvePoints& points) {
+std::vector<double> curve_errors(const CurveConstants& constants, const CurvePoints& points) {
   std::vector<double> errors;
   for (const CurvePoint& point : points)
     errors.push_back(std::abs(point.ratio(constants) - 1));
@@ -63,7 +63,7 @@ std::vector<double> errors_of_left_out(const CurvePoints& points) {
     const std::uint64_t key = mix(std::llround(point.work->flops), std::llround(point.work->bytes));
     parts.at(key % kCurveFolds == 0 ? 1 : 0).push_back(point);
   }
-  return parts[0].empty() ? std::vector<double>{} : errors_of(fit_constants(parts[0]), parts[1]);
+  return parts[0].empty() ? std::vector<double>{} : curve_errors(fit_constants(parts[0]), parts[1]);
 }
 
 double band_of(const std::vector<double>& errors) {
@@ -103,7 +103,7 @@ bool is_unusable(const CurveSweep& sweep) {
   return sweep.rows.size() < kFewestCurveRows || impossible * kRowsPerSlip > sweep.rows.size();
 }
 
-CurvePoints points_of(const CurveSweep& sweep, const std::vector<Curve>& earlier) {
+CurvePoints points_of(const CurveSweep& sweep, const std::vector<KernelCurve>& earlier) {
   const CurveBook book(earlier, sweep.device, sweep.device.id);
   CurvePoints points;
   for (const CurveRow& row : sweep.rows) {
@@ -114,7 +114,7 @@ CurvePoints points_of(const CurveSweep& sweep, const std::vector<Curve>& earlier
   return points;
 }
 
-Value described_curve(const Curve& curve) {
+Value described_curve(const KernelCurve& curve) {
   const CurveConstants& constants = curve.constants;
   Value values = Value::list();
   for (const auto& group : {constants.slowdowns, constants.extras})
@@ -143,7 +143,7 @@ CurveFits fit_curves(std::vector<CurveSweep> sweeps) {
   for (const CurveSweep& sweep : sweeps) {
     points.push_back(points_of(sweep, fits.curves));
     errors.push_back({1, sweep.rows.size(), errors_of_left_out(points.back())});
-    Curve curve = sweep.curve;
+    KernelCurve curve = sweep.curve;
     curve.constants = fit_constants(points.back());
     curve.band = band_of(errors.back().shapes);
     for (const CurveRow& row : sweep.rows) {
@@ -154,11 +154,11 @@ CurveFits fit_curves(std::vector<CurveSweep> sweeps) {
   }
   std::map<Operation, CurveErrors> by_operation;
   for (std::size_t index = 0; index < sweeps.size(); ++index) {
-    Curve& curve = fits.curves[index];
-    for (const Curve& lender : fits.curves)
+    KernelCurve& curve = fits.curves[index];
+    for (const KernelCurve& lender : fits.curves)
       if (lender.operation == curve.operation && lender.precision == curve.precision &&
           lender.implementation == curve.implementation && lender.device == near_relative(curve.device))
-        errors[index].device = errors_of(lender.constants, points[index]);
+        errors[index].device = curve_errors(lender.constants, points[index]);
     curve.borrowed_band = band_of(errors[index].device);
     by_operation[curve.operation].add(errors[index]);
     fits.by_curve.push(errors[index].described(described_curve(curve)));

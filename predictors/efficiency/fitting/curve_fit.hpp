@@ -9,7 +9,7 @@
 namespace kernelsight {
 
 struct CurveFits {
-  std::vector<Curve> curves;
+  std::vector<KernelCurve> curves;
   /// For each operation, the errors with a fifth of the shapes left out, and with the near relative's curves.
   Value by_operation = Value::list();
   Value by_curve = Value::list();  // the same for each curve, with its constants

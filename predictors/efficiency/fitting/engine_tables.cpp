@@ -29,7 +29,7 @@ constexpr std::int64_t kMostTableExperts = 1 << 14;
 // The latent tables have DeepSeek-V3's sizes.
 constexpr LatentLayout kTableLatent;
 
-struct Cells {
+struct RowCells {
   std::string_view text(std::string_view name) const { return table.text(table.column(name)); }
   bool has(std::string_view name) const { return table.find_column(name).has_value(); }
   std::int64_t size(std::string_view name, std::int64_t least = 1, std::int64_t most = kLargestTableSize) const {
@@ -128,7 +128,7 @@ std::pair<double, double> table_load(const TableRouting& routing) {
   return entry->second;
 }
 
-TableRouting read_routing(const Cells& cells) {
+TableRouting read_routing(const RowCells& cells) {
   constexpr std::string_view kPowerLaw = "power_law_";
   constexpr double kSteepest = 10;
   const std::string_view name = cells.text("routing");
@@ -146,7 +146,7 @@ TableRouting read_routing(const Cells& cells) {
   return routing;
 }
 
-Shapes experts_row(const Cells& cells) {
+Shapes experts_row(const RowCells& cells) {
   constexpr std::int64_t kGroupedRouterExperts = 256;
   const TableRouting routing = read_routing(cells);
   const bool wide = cells.has("slots");
@@ -171,23 +171,23 @@ Shapes experts_row(const Cells& cells) {
                       .tokens = wide ? std::min(rows, real(routing.tokens)) : real(routing.tokens)}};
 }
 
-Shapes gemm_row(const Cells& cells) {
+Shapes gemm_row(const RowCells& cells) {
   return {Gemm{cells.precision("dtype"), cells.size("m"), cells.size("n"), cells.size("k")}};
 }
 
 /// The two products have one shape, transposed, and so one curve.
-Shapes head_products_row(const Cells& cells) {
+Shapes head_products_row(const RowCells& cells) {
   if (cells.precision("dtype") != Precision::kBf16)
     return {};
   return {HeadProducts{cells.size("tokens"), cells.size("heads"), kTableLatent.kv_lora_rank, kTableLatent.v_head_dim}};
 }
 
-HeadLayout grouped_layout(const Cells& cells) {
+HeadLayout grouped_layout(const RowCells& cells) {
   const std::int64_t dim = cells.size("head_dim");
   return {cells.precision("dtype"), cells.size("heads"), cells.size("kv_heads"), dim, dim};
 }
 
-HeadLayout absorbed_layout(const Cells& cells) {
+HeadLayout absorbed_layout(const RowCells& cells) {
   return {cells.precision("kv_dtype"),
           cells.size("heads"),
           1,
@@ -196,18 +196,18 @@ HeadLayout absorbed_layout(const Cells& cells) {
           true};
 }
 
-Shapes prefill_row(const Cells& cells) {
+Shapes prefill_row(const RowCells& cells) {
   return {PrefillCore{grouped_layout(cells), cells.size("batch"), cells.size("q_len"), cells.size("history_len", 0),
                       cells.size("window", 0)}};
 }
 
-Shapes decode_row(const Cells& cells) {
+Shapes decode_row(const RowCells& cells) {
   const std::int64_t window = cells.size("window", 0);
   return {DecodeCore{grouped_layout(cells), real(cells.size("batch")), 1,
                      std::min(cells.size("kv_len"), window > 0 ? window : kLargestTableSize)}};
 }
 
-Shapes latent_prefill_row(const Cells& cells) {
+Shapes latent_prefill_row(const RowCells& cells) {
   const std::int64_t heads = cells.size("heads");
   const HeadLayout layout{
       cells.precision("kv_dtype"), heads, heads, kTableLatent.qk_nope_head_dim + kTableLatent.qk_rope_head_dim,
@@ -215,12 +215,12 @@ Shapes latent_prefill_row(const Cells& cells) {
   return {PrefillCore{layout, cells.size("batch"), cells.size("q_len")}};
 }
 
-Shapes latent_decode_row(const Cells& cells) {
+Shapes latent_decode_row(const RowCells& cells) {
   return {DecodeCore{absorbed_layout(cells), real(cells.size("batch")), 1, cells.size("kv_len")}};
 }
 
 /// These rows time a whole module, of which a curve is fitted to what the projections leave.
-Shapes sparse_row(const Cells& cells) {
+Shapes sparse_row(const RowCells& cells) {
   struct Module {
     std::string_view model;
     int hidden;
@@ -252,7 +252,7 @@ Shapes sparse_row(const Cells& cells) {
   return shapes;
 }
 
-Shapes recurrent_row(const Cells& cells, StateScan scan) {
+Shapes recurrent_row(const RowCells& cells, StateScan scan) {
   const std::string_view op = cells.text("op");
   scan.decode = op.ends_with("_decode");
   scan.batch = cells.size("batch");
@@ -262,7 +262,7 @@ Shapes recurrent_row(const Cells& cells, StateScan scan) {
   return {scan};
 }
 
-Shapes delta_row(const Cells& cells) {
+Shapes delta_row(const RowCells& cells) {
   constexpr std::int64_t kMost = 1 << 12;
   const std::int64_t heads = cells.size("v_heads", 1, kMost);
   const std::int64_t dim = cells.size("head_dim", 1, kMost);
@@ -271,7 +271,7 @@ Shapes delta_row(const Cells& cells) {
       {.heads = heads, .state_values = heads * dim * dim, .channels = (2 * cells.size("k_heads") + heads) * dim});
 }
 
-Shapes mamba_row(const Cells& cells) {
+Shapes mamba_row(const RowCells& cells) {
   constexpr std::int64_t kMost = 1 << 12;
   const std::int64_t inner = cells.size("heads", 1, kMost) * cells.size("head_dim", 1, kMost);
   return recurrent_row(cells, {.kind = Recurrence::kMamba2,
@@ -282,7 +282,7 @@ Shapes mamba_row(const Cells& cells) {
 
 struct EngineTable {
   std::string_view name;
-  Shapes (*read)(const Cells&);
+  Shapes (*read)(const RowCells&);
 };
 constexpr auto kEngineTables = std::to_array<EngineTable>({{"gemm", gemm_row},
                                                            {"mla_bmm", head_products_row},
@@ -297,7 +297,7 @@ constexpr auto kEngineTables = std::to_array<EngineTable>({{"gemm", gemm_row},
                                                            {"gated_delta", delta_row},
                                                            {"mamba2", mamba_row}});
 
-std::string implementation_of(const Cells& cells) {
+std::string implementation_of(const RowCells& cells) {
   for (const std::string_view engine : {"sglang", "trtllm", "vllm"})
     if (cells.text("source").find(engine) != std::string_view::npos)
       return fmt::format("{}/{}", engine, cells.text("kernel"));
@@ -313,7 +313,7 @@ std::vector<CurveSweep> read_engine_tables(const std::string& folder, const Devi
     if (!std::filesystem::exists(path))
       continue;
     for (TableReader table(path); table.next_row();) {
-      const Cells cells{table};
+      const RowCells cells{table};
       const Shapes shapes = layout.read(cells);
       const Seconds time = table.number(table.column("latency_us")) * 1e-6;
       if (time <= 0)

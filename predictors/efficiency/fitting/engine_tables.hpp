@@ -15,7 +15,7 @@ struct CurveRow {
 };
 
 struct CurveSweep {
-  Curve curve;  // its key alone
+  KernelCurve curve;  // its key alone
   Device device;
   std::vector<CurveRow> rows;
 };

@@ -1,4 +1,5 @@
 // The public Simulation as the command uses it: from a deployment that is checked already, to its whole result.
+// Its memory is left to the end of the process.
 #pragma once
 
 #include <kernelsight/simulation.hpp>

@@ -62,7 +62,7 @@ void RunContext::spawn(const std::string& name, std::function<void()> body) {
   ++actors_;
   const auto live = [this, body = std::move(body)] {
     guard(body);
-    if (--actors_ == 0 && stopping_) {
+    if (--actors_ == 0 && stopping_ && !hooks.ends_process) {
       on_last_exit();
     }
   };

@@ -30,6 +30,7 @@ struct RunHooks {
   std::vector<std::function<void(const StepEvent&)>> on_step;
   bool generate_requests = true;
   bool accept_requests = false;  // from submit(), until close()
+  bool ends_process = false;     // so freeing the run's memory would be wasted time
 
   /// The stack to ask for. What the program's own code needs is not known, so that gets SimGrid's.
   std::size_t stack() const;

@@ -74,7 +74,8 @@ Simulation Simulation::from_yaml(const std::string& text) {
 }
 
 CheckedSimulation::CheckedSimulation(const Deployment& deployment, const RunOptions& options)
-    : Simulation(std::make_shared<State>(State{.checked = deployment, .options = options})) {}
+    : Simulation(
+          std::make_shared<State>(State{.checked = deployment, .options = options, .hooks = {.ends_process = true}})) {}
 
 RunResult CheckedSimulation::take_result() {
   return std::move(state_->started().result());

@@ -8,6 +8,7 @@
 
 #include "support/files.hpp"
 #include "tests/helpers.hpp"
+#include "tests/plugin/actors/mix.hpp"
 
 namespace kernelsight {
 namespace {
@@ -104,6 +105,24 @@ TEST(Api, AFinishedRunLetsGoOfItsSubscribersAndKeepsItsResults) {
     serving.wait();
     EXPECT_NE(testing::error_of([&] { serving.submit({1, 1}); }).find("takes no requests"), std::string::npos);
   });
+}
+
+TEST(Api, RandomMixesLeaveNoActorBehind) {
+  for (int seed = 0; seed < 12; ++seed) {
+    const std::string text = testing::Mix(seed).deployment();
+    SCOPED_TRACE(text);
+    with_engine([&](const sg4::Engine& engine) {
+      Simulation serving = Simulation::from_yaml(text);
+      serving.start();
+      sg4::Actor::create("watcher", sg4::Host::by_name("node0-cpu"), [&] {
+        serving.wait();
+        sg4::this_actor::sleep_for(10);
+        EXPECT_EQ(engine.get_actor_count(), 1);
+      });
+      engine.run();
+      EXPECT_GE(serving.metric("offered"), testing::Mix::kRequests);
+    });
+  }
 }
 
 TEST(Api, TheCHandleIsFreedAtAnyTime) {

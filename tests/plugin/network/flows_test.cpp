@@ -148,6 +148,29 @@ TEST(Flows, TrafficRepeatsAndNeverKeepsTheEngineRunning) {
   });
 }
 
+TEST(Flows, ATrainingJobComputesBetweenItsAllReduces) {
+  in_fork([] {
+    Rig rig(kFourNodes + "traffic: [{type: all-reduce, hosts: [node2, node3], size: 1GB, compute: 0.5s, count: 3}]");
+    rig.run({wait_for(3)});
+    const std::vector<FlowResult>& rounds = rig.result.traffic;
+    ASSERT_EQ(rounds.size(), 3);
+    EXPECT_NEAR(rounds[1].start, rounds[0].end + 0.5, kClose);
+    EXPECT_NEAR(rounds[2].start, rounds[1].end + 0.5, kClose);
+  });
+}
+
+TEST(Faults, AFlowFailsWhenItsReceiverDies) {
+  in_fork([] {
+    Rig rig(kFourNodes + "faults: [{at: 1s, gpu: node1-gpu0}]");
+    rig.run({[&] {
+      const Rig::Ended ended = rig.send("node0-gpu0", "node1-gpu0", 100e9);
+      EXPECT_FALSE(ended.succeeded);
+      EXPECT_NEAR(ended.time, 1, kClose);
+    }});
+    EXPECT_NEAR(rig.bytes_on("node1-nic0-down"), 50e9, 1e6);
+  });
+}
+
 TEST(Faults, AFlowSlowsWithItsLinkAndSpeedsUpAgain) {
   for (const std::string start : {"0s", "1s", "2s"}) {
     in_fork([&] {

@@ -125,8 +125,22 @@ models:
   - {name: deepseek-ai/DeepSeek-R1, base: deepseek-ai/DeepSeek-V3, aliases: [DeepSeek-R1-0528]}
   - {name: deepseek-ai/DeepSeek-V3.2, base: deepseek-ai/DeepSeek-V3, pattern: S, draft: {pattern: S},
      kinds: {S: {sparse: {index_heads: 64, index_dim: 128, top_k: 2048}}}, aliases: [DeepSeek-V3.2-Exp]}
-  - {name: deepseek-ai/DeepSeek-V4-Flash, unsupported: compressed sparse attention, aliases: [DeepSeek-V4]}
-  - {name: deepseek-ai/DeepSeek-V4-Pro, unsupported: compressed sparse attention}
+  - {name: deepseek-ai/DeepSeek-V4-Flash, layers: 43, hidden: 4096, heads: 64, kv_heads: 1, head_dim: 512,
+     mlp_width: 2048, vocabulary: 129280, max_length: 1048576, weights: fp8_block, quantized: {experts: mxfp4},
+     kinds: {W: {compressed: {q_rank: 1024, output_rank: 1024, output_groups: 8, window: 128, streams: 4}},
+             H: {compressed: {q_rank: 1024, output_rank: 1024, output_groups: 8, window: 128, streams: 4, ratio: 128}},
+             C: {compressed: {q_rank: 1024, output_rank: 1024, output_groups: 8, window: 128, streams: 4, ratio: 4,
+                              top_k: 512, index_heads: 64, index_dim: 128}}},
+     pattern: WWCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHC, draft: {pattern: W}, kv_cache: fp8,
+     experts: {count: 256, per_token: 6, width: 2048, shared_width: 2048}}
+  - {name: deepseek-ai/DeepSeek-V4-Pro, base: deepseek-ai/DeepSeek-V4-Flash, layers: 61, hidden: 7168, heads: 128,
+     kinds: {W: {compressed: {q_rank: 1536, output_rank: 1024, output_groups: 16, window: 128, streams: 4}},
+             H: {compressed: {q_rank: 1536, output_rank: 1024, output_groups: 16, window: 128, streams: 4, ratio: 128}},
+             C: {compressed: {q_rank: 1536, output_rank: 1024, output_groups: 16, window: 128, streams: 4, ratio: 4,
+                              top_k: 1024, index_heads: 64, index_dim: 128}}},
+     pattern: HHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHCHC, mlp_width: 3072,
+     experts: {count: 384, per_token: 6, width: 3072, shared_width: 3072}}
+  - {name: deepseek-ai/DeepSeek-V4.1-Flash, unsupported: compressed attention whose layers share their caches}
   - {name: deepseek-ai/DeepSeek-R1-Distill-Llama-8B, base: meta-llama/Llama-3.1-8B}
   - {name: deepseek-ai/DeepSeek-R1-Distill-Llama-70B, base: meta-llama/Llama-3.1-70B}
   - {name: deepseek-ai/DeepSeek-R1-Distill-Qwen-1.5B, base: Qwen/Qwen2.5-1.5B-Instruct, max_length: 131072,
@@ -274,7 +288,11 @@ models:
      vocabulary: 200064, max_length: 196608, qk_norm: true, experts: {count: 256, per_token: 8, width: 1536},
      qk_norm_spans_heads: true, weights: fp8_block}
   - {name: MiniMaxAI/MiniMax-M2.7, base: MiniMaxAI/MiniMax-M2.5, max_length: 204800}
-  - {name: MiniMaxAI/MiniMax-M3, unsupported: block-sparse attention}
+  - {name: MiniMaxAI/MiniMax-M3, layers: 60, hidden: 6144, heads: 64, kv_heads: 4, head_dim: 128, mlp_width: 12288,
+     vocabulary: 200064, max_length: 1048576, qk_norm: true, draft: {pattern: S},
+     kinds: {F: {attention: {}}, S: {block_sparse: {index_heads: 4, index_dim: 128, top_k: 2048}}},
+     pattern: FFFSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSSS,
+     experts: {count: 128, per_token: 4, width: 3072, shared_width: 3072, dense_layers: [0, 1, 2]}}
   - {name: XiaomiMiMo/MiMo-V2-Flash, layers: 48, hidden: 4096, heads: 64, kv_heads: 4, head_dim: 192, mlp_width: 16384,
      vocabulary: 152576, max_length: 262144, weights: fp8_block, local: {window: 128},
      kinds: {F: {attention: {value_dim: 128}}, L: {attention: {kv_heads: 8, value_dim: 128}, local: true}},

@@ -14,7 +14,7 @@ KvCache::KvCache(std::int64_t blocks, int block_size, bool prefix_caching, KvGro
       groups_(groups),
       group_count_(groups.full + groups.windowed),
       state_blocks_(groups.state_blocks()),
-      aligns_chunks_(prefix_caching && state_blocks_ > 0) {
+      aligns_chunks_(prefix_caching && groups.state > 0 && groups.state_slots == 0) {
   if (groups.state_slots > 0) {
     own_states_.emplace(groups.state_slots + 1);
   }
@@ -76,7 +76,7 @@ void KvCache::adopt(Sequence& sequence, const PrefixHit& hit) {
       pool_.retain(block);
     }
   }
-  if (groups_.state > 0 && hit.blocks > 0) {
+  if (hit.blocks > 0) {
     save_state(sequence.job, hit.blocks);
     take_state();
   }
@@ -88,7 +88,7 @@ void KvCache::adopt(Sequence& sequence, const PrefixHit& hit) {
 
 void KvCache::take_blocks(Sequence& sequence, int tokens) {
   const int blocks = (tokens + block_size_ - 1) / block_size_;
-  if (sequence.blocks == 0 && groups_.state > 0) {
+  if (sequence.blocks == 0) {
     take_state();
   }
   pool_.take(std::int64_t{blocks - sequence.blocks} * group_count_);
@@ -148,7 +148,7 @@ void KvCache::slide(Sequence& sequence) {
 }
 
 void KvCache::release(Sequence& sequence, bool will_return) {
-  if (groups_.state > 0 && sequence.blocks > 0) {
+  if (sequence.blocks > 0) {
     release_state();
     // Every decode step ends where a state could be saved, but the next turn needs only the last such place.
     const std::int64_t shared =

@@ -74,7 +74,6 @@ class KvCache {
   void release_blocks(Sequence& sequence, int group, int begin, int end, bool list_them);
 
   int cut_at_boundary(int computed, int known, int tokens) const;
-  BlockPool& state_pool() { return own_states_ ? *own_states_ : pool_; }
   BlockId find_state(const Job& job, int blocks, int group) const;
   bool has_saved_state(const Job& job, int blocks) const;
   void save_state(const Job& job, int blocks);

@@ -29,7 +29,7 @@ bool KvCache::has_saved_state(const Job& job, int blocks) const {
 
 // One that is there already only becomes the most recently used.
 void KvCache::save_state(const Job& job, int blocks) {
-  BlockPool& pool = state_pool();
+  BlockPool& pool = own_states_ ? *own_states_ : pool_;
   for (int group = 0; group < groups_.state && pool.free() >= groups_.state; ++group) {
     BlockId block = find_state(job, blocks, group);
     if (block != kNullBlock) {
@@ -43,18 +43,22 @@ void KvCache::save_state(const Job& job, int blocks) {
 }
 
 void KvCache::take_state() {
+  pool_.take(state_blocks_);
   if (own_states_ && own_states_->free() == 0) {
     ++states_without_slot_;
-  } else {
-    state_pool().take(own_states_ ? 1 : state_blocks_);
+  } else if (own_states_) {
+    own_states_->take(1);
   }
 }
 
 void KvCache::release_state() {
+  if (state_blocks_ > 0) {
+    pool_.release_run(kBlankBlock, state_blocks_);
+  }
   if (states_without_slot_ > 0) {
     --states_without_slot_;
-  } else {
-    state_pool().release_run(kBlankBlock, own_states_ ? 1 : state_blocks_);
+  } else if (own_states_) {
+    own_states_->release_run(kBlankBlock, 1);
   }
 }
 

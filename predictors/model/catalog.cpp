@@ -109,7 +109,8 @@ std::string take_build(Model& model, const CheckpointName& name) {
   model.quantized.weight_only = model.quantized.weight_only || format.weight_only;
   model.weights = weights;
   // ModelOpt's builds turn on an fp8 cache by themselves.
-  model.kv_cache = name.publisher == "nvidia" ? Precision::kFp8 : model.dtype;
+  if (name.publisher == "nvidia")
+    model.kv_cache = Precision::kFp8;
   return fmt::format("{} weights{} and {} KV cache", precision_name(weights),
                      model.quantized.attention ? "" : ", attention in 16 bits,",
                      model.kv_cache == Precision::kFp8 ? "an fp8" : "a 16-bit");

@@ -75,7 +75,7 @@ void fit_to_states(EngineSettings& engine, const KvGroups& groups, bool sequence
                        engine.max_num_seqs));
     engine.max_num_seqs = static_cast<int>(most);
   }
-  if (groups.state_blocks() == 0 || !engine.enable_prefix_caching)
+  if (groups.state == 0 || groups.state_slots > 0 || !engine.enable_prefix_caching)
     return;
   const int threshold = engine.long_prefill_token_threshold;
   const bool short_threshold = threshold > 0 && threshold < engine.block_size;

@@ -37,6 +37,22 @@ constexpr auto kSparseKeys = std::to_array<KindKey<SparseLatentAttention>>({
     {"top_k", &SparseLatentAttention::top_k, 1, kMostLength},
     {.name = "reuses_index", .flag = &SparseLatentAttention::reuses_index},
 });
+constexpr auto kBlockSparseKeys = std::to_array<KindKey<BlockSparseAttention>>({
+    {"index_heads", &BlockSparseAttention::index_heads},
+    {"index_dim", &BlockSparseAttention::index_dim},
+    {"top_k", &BlockSparseAttention::top_k, 1, kMostWidth},
+});
+constexpr auto kCompressedKeys = std::to_array<KindKey<CompressedAttention>>({
+    {"q_rank", &CompressedAttention::q_rank, 1, kMostWidth},
+    {"output_rank", &CompressedAttention::output_rank, 1, kMostWidth},
+    {"output_groups", &CompressedAttention::output_groups},
+    {"window", &CompressedAttention::window, 1, kMostWidth},
+    {"ratio", &CompressedAttention::ratio, 0},
+    {"top_k", &CompressedAttention::top_k, 0, kMostWidth},
+    {"index_heads", &CompressedAttention::index_heads, 0},
+    {"index_dim", &CompressedAttention::index_dim, 0},
+    {"streams", &CompressedAttention::streams, 1, kMostStreams},
+});
 constexpr auto kDeltaKeys = std::to_array<KindKey<GatedDeltaNet>>({
     {"key_heads", &GatedDeltaNet::key_heads},
     {"value_heads", &GatedDeltaNet::value_heads},
@@ -85,9 +101,10 @@ Value describe_kind_keys(const Kind& kind, const std::array<KindKey<Kind>, Count
 }
 
 Mixer read_mixer(const Value& kind, const Model& model, bool local) {
-  const std::vector<std::string_view> names = {"attention", "sparse", "gated_delta", "mamba2"};
+  const std::vector<std::string_view> names = {"attention",  "sparse",      "block_sparse",
+                                               "compressed", "gated_delta", "mamba2"};
   if (std::count_if(names.begin(), names.end(), [&](std::string_view name) { return kind.find(name) != nullptr; }) > 1)
-    kind.fail("a layer has only one of attention, sparse, gated_delta and mamba2");
+    kind.fail("a layer has only one of attention, sparse, block_sparse, compressed, gated_delta and mamba2");
   if (const Value* keys = kind.find("attention"); keys != nullptr && !model.is_latent()) {
     const GroupedAttention usual{model.heads, model.kv_heads, model.head_dim, 0, local ? model.local_window : 0};
     GroupedAttention attention = read_kind_keys(*keys, kAttentionKeys, usual);
@@ -106,6 +123,11 @@ Mixer read_mixer(const Value& kind, const Model& model, bool local) {
       keys->fail("sparse attention needs the model's `latent`");
     return read_kind_keys(*keys, kSparseKeys, SparseLatentAttention{model.latent});
   }
+  if (const Value* keys = kind.find("block_sparse"))
+    return read_kind_keys(*keys, kBlockSparseKeys,
+                          BlockSparseAttention{{model.heads, model.kv_heads, model.head_dim, model.head_dim}});
+  if (const Value* keys = kind.find("compressed"))
+    return read_kind_keys(*keys, kCompressedKeys, CompressedAttention{});
   if (const Value* keys = kind.find("gated_delta"))
     return read_kind_keys(*keys, kDeltaKeys, GatedDeltaNet{});
   if (const Value* keys = kind.find("mamba2"))
@@ -115,7 +137,7 @@ Mixer read_mixer(const Value& kind, const Model& model, bool local) {
 
 /// `moe` is what the layer has if its kind does not say.
 Layer read_layer_kind(const Value& kind, const Model& model, bool moe) {
-  kind.allow_keys({"attention", "sparse", "gated_delta", "mamba2", "local", "mlp"});
+  kind.allow_keys({"attention", "sparse", "block_sparse", "compressed", "gated_delta", "mamba2", "local", "mlp"});
   const bool local = kind.find("local") != nullptr && kind.at("local").boolean();
   if (local && model.local_window == 0)
     kind.fail("a local layer needs the model's `local: {window}`");
@@ -161,6 +183,10 @@ Value describe_layer_kind(const Layer& layer, const Model& model) {
     kind.set("attention", Value::map());
   else if (const auto* sparse = std::get_if<SparseLatentAttention>(&layer.mixer))
     kind.set("sparse", describe_kind_keys(*sparse, kSparseKeys));
+  else if (const auto* blocks = std::get_if<BlockSparseAttention>(&layer.mixer))
+    kind.set("block_sparse", describe_kind_keys(*blocks, kBlockSparseKeys));
+  else if (const auto* compressed = std::get_if<CompressedAttention>(&layer.mixer))
+    kind.set("compressed", describe_kind_keys(*compressed, kCompressedKeys));
   else if (const auto* delta = std::get_if<GatedDeltaNet>(&layer.mixer))
     kind.set("gated_delta", describe_kind_keys(*delta, kDeltaKeys));
   else if (const auto* mamba = std::get_if<Mamba2Mixer>(&layer.mixer))

@@ -22,6 +22,12 @@ constexpr int kKernelBlock = 16;  // tokens; a raised block is a multiple of it
 constexpr double kMostStateSlots = 1e9;
 constexpr double kMostBlockTokens = 1 << 24;
 
+/// DeepSeek-V4's fp8 entry of 512 values takes 584 bytes: its 64 rotary ones keep 16 bits, and it has 8 of scales.
+Bytes cached_value_bytes(const Mixer& mixer, const EngineSettings& engine) {
+  const bool mixed = std::holds_alternative<CompressedAttention>(mixer) && engine.kv_cache == Precision::kFp8;
+  return mixed ? 584.0 / 512 : bytes_per_value(engine.kv_cache);
+}
+
 /// FlashMLA's fp8 entry for sparse attention keeps the rotary part in 16 bits, and a float32 scale for 128 values.
 Bytes token_bytes(const Mixer& mixer, const MixerShard& shard, const EngineSettings& engine) {
   const auto* sparse = std::get_if<SparseLatentAttention>(&mixer);
@@ -29,7 +35,7 @@ Bytes token_bytes(const Mixer& mixer, const MixerShard& shard, const EngineSetti
                          !engine.attention_backend.starts_with("flashinfer");
   if (sparse != nullptr && engine.kv_cache == Precision::kFp8 && flash_mla)
     return sparse->latent.kv_rank * (1 + 4.0 / 128) + 2 * sparse->latent.rope_dim + shard.cached_index_bytes;
-  return static_cast<double>(shard.cached_values) * bytes_per_value(engine.kv_cache) + shard.cached_index_bytes;
+  return static_cast<double>(shard.cached_values) * cached_value_bytes(mixer, engine) + shard.cached_index_bytes;
 }
 
 LayerCache cache_of(const Model& model, const Layer& layer, const EngineSettings& engine) {
@@ -38,8 +44,10 @@ LayerCache cache_of(const Model& model, const Layer& layer, const EngineSettings
   const int context_ranks = is_recurrent(layer.mixer) ? 1 : engine.decode_context_parallel_size;
   return {token_bytes(layer.mixer, shard, engine) / context_ranks,
           static_cast<double>(shard.state_values) * bytes_per_value(state_precision(model, engine)) +
-              static_cast<double>(shard.conv_channels) * history * bytes_per_value(engine.dtype),
-          std::min(engine.tensor_parallel_size, shard.cache_slices * context_ranks), layer.local};
+              static_cast<double>(shard.conv_channels) * history * bytes_per_value(engine.dtype) +
+              static_cast<double>(shard.recent_values) * cached_value_bytes(layer.mixer, engine) + shard.pending_bytes,
+          std::min(engine.tensor_parallel_size, shard.cache_slices * context_ranks), layer.local,
+          is_recurrent(layer.mixer)};
 }
 
 /// The layers of one kind, and the sum of their bytes: for each token, or for recurrent layers for each request.
@@ -54,6 +62,7 @@ struct CacheKinds {
   CacheKind full;
   CacheKind windowed;
   CacheKind state;
+  Bytes recent = 0;  // for each request, in layers that are not recurrent
 };
 
 CacheKinds cache_kinds(const Model& model, const EngineSettings& engine, LayerRange range) {
@@ -62,8 +71,9 @@ CacheKinds cache_kinds(const Model& model, const EngineSettings& engine, LayerRa
   CacheKinds kinds;
   for (int index = range.first; index < (last ? std::ssize(caches) : range.first + range.count); ++index) {
     const LayerCache& cache = caches[index];
-    const Bytes bytes = cache.bytes_per_token + cache.bytes_per_request;
-    CacheKind& kind = cache.bytes_per_request > 0                ? kinds.state
+    const Bytes bytes = cache.recurrent ? cache.bytes_per_request : cache.bytes_per_token;
+    kinds.recent += cache.recurrent ? 0 : cache.bytes_per_request;
+    CacheKind& kind = cache.recurrent                            ? kinds.state
                       : cache.windowed && engine.hybrid_kv_cache ? kinds.windowed
                                                                  : kinds.full;
     kind.layers += bytes > 0 ? 1 : 0;
@@ -151,6 +161,9 @@ KvGroups kv_groups(const Model& model, const EngineSettings& engine) {
     groups.state = std::max(1, paging.state);
     groups.state_copies = 1 + (paging.state > 0 ? engine.speculation.draft_tokens : 0);
   }
+  const Bytes recent = cache_kinds(model, engine, {0, model.layers}).recent;
+  const double blocks = std::ceil(recent / block_bytes(model, engine, {0, model.layers}));
+  groups.recent_blocks = static_cast<int>(std::min(blocks, kMostBlockTokens));
   return groups;
 }
 
@@ -166,7 +179,7 @@ int paged_block_size(const Model& model, const EngineSettings& engine) {
   return std::max(least, unit * static_cast<int>(std::ceil(tokens / unit)));
 }
 
-Bytes block_bytes(const Model& model, const EngineSettings& engine, LayerRange range, const KvGroups& /*groups*/) {
+Bytes block_bytes(const Model& model, const EngineSettings& engine, LayerRange range) {
   const Paging paging = paging_of(model, engine);
   const CacheKinds kinds = cache_kinds(model, engine, range);
   const auto layers = [](const CacheKind& kind, int groups) {
@@ -211,7 +224,8 @@ Bytes kv_bytes_per_token(const Model& model, const EngineSettings& engine, int s
 }
 
 Bytes state_bytes_per_request(const Model& model, const EngineSettings& engine, int stage) {
-  return stage_cache_kinds(model, engine, stage).state.bytes;
+  const CacheKinds kinds = stage_cache_kinds(model, engine, stage);
+  return kinds.state.bytes + kinds.recent;
 }
 
 }  // namespace kernelsight

@@ -20,9 +20,10 @@ struct KvGroups {
   int state = 0;                 // groups of recurrent layers
   int state_copies = 0;          // blocks that a request holds in each of them, whatever its length
   std::int64_t state_slots = 0;  // if not 0, states have a pool of their own, with this many
+  int recent_blocks = 0;         // that a request holds for compressed attention's window and unfinished groups
 
-  /// What a request's recurrent state takes of the pool of KV blocks.
-  int state_blocks() const { return state_slots > 0 ? 0 : state * state_copies; }
+  /// What a request takes of the pool of KV blocks, whatever its length.
+  int state_blocks() const { return recent_blocks + (state_slots > 0 ? 0 : state * state_copies); }
 };
 
 /// The byte figures are those of the GPU with the least room for blocks.
@@ -46,7 +47,7 @@ KvGroups kv_groups(const Model& model, const EngineSettings& engine);
 int paged_block_size(const Model& model, const EngineSettings& engine);
 
 /// One block, on one GPU of the stage that holds these layers.
-Bytes block_bytes(const Model& model, const EngineSettings& engine, LayerRange range, const KvGroups& groups);
+Bytes block_bytes(const Model& model, const EngineSettings& engine, LayerRange range);
 
 /// What vLLM up to 0.20 logs as "GPU KV cache size" for a pool of so many blocks.
 std::int64_t pool_tokens(const Model& model, const EngineSettings& engine, std::int64_t blocks);
@@ -71,6 +72,7 @@ struct LayerCache {
   Bytes bytes_per_request = 0;
   int slices = 1;  // distinct parts over the TP ranks; the other ranks hold copies
   bool windowed = false;
+  bool recurrent = false;
 };
 /// Those of the model's layers, followed by the drafter's, which belong to the last stage.
 std::vector<LayerCache> layer_caches(const Model& model, const EngineSettings& engine);
@@ -78,7 +80,7 @@ std::vector<LayerCache> layer_caches(const Model& model, const EngineSettings& e
 /// The KV bytes of one token on one GPU of the given pipeline stage.
 Bytes kv_bytes_per_token(const Model& model, const EngineSettings& engine, int stage);
 
-/// The bytes of one copy of a request's recurrent state, on such a GPU.
+/// The bytes of one copy of a request's recurrent state, and whatever else it keeps whatever its length, on such a GPU.
 Bytes state_bytes_per_request(const Model& model, const EngineSettings& engine, int stage);
 
 }  // namespace kernelsight

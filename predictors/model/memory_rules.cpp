@@ -96,7 +96,7 @@ MemoryPlan size_pool(const Model& model, const Device& device, const EngineSetti
   int stage = 0;
   for (const LayerRange range : pipeline_stages(model.layers, engine.pipeline_parallel_size)) {
     MemoryPlan plan = divide_memory(model, device, engine, range, size_given ? 1 : engine.gpu_memory_utilization);
-    const Bytes block = block_bytes(model, engine, range, plan.groups);
+    const Bytes block = block_bytes(model, engine, range);
     const StatePool states = size_state_pool(model, engine, range, left_for_cache(plan));
     plan.state_room = states.bytes;
     if (states.slots > 0 && (fewest_slots == 0 || states.slots < fewest_slots))

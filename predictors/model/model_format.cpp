@@ -199,11 +199,12 @@ void check_layer_kinds(const Model& model, const Value& source) {
       source.fail("a layer borrows its cache, but none before it has one");
     if (sparse != nullptr && sparse->reuses_index && !indexes)
       source.fail("a layer reuses an index, but none before it makes one");
-    caches = caches || (layer.has_mixer() && !is_recurrent(layer.mixer));
+    const MixerShard whole = shard_mixer(model, layer.mixer, 1);
+    caches = caches || whole.cached_values > 0;
     indexes = indexes || sparse != nullptr;
   }
   if (!caches)
-    source.fail("a model without any attention layer is not modelled");
+    source.fail("a model without any attention layer that caches its tokens is not modelled");
 }
 
 void warn_of_unmeasured_layers(Model& model) {
@@ -213,6 +214,11 @@ void warn_of_unmeasured_layers(Model& model) {
   for (const auto& [layer, count] : count_layer_kinds(model, 0, model.layers)) {
     if (std::holds_alternative<Mamba2Mixer>(layer.mixer))
       say("Mamba2's decode scan has no measurements, and is priced from the bytes of its state");
+    if (std::holds_alternative<BlockSparseAttention>(layer.mixer))
+      say("block-sparse attention has no measurements, and is priced as ordinary attention to as many tokens");
+    if (std::holds_alternative<CompressedAttention>(layer.mixer))
+      say("compressed attention and hyper-connections have no measurements, and are priced from DeepSeek-V3.2's "
+          "kernels");
     if (const auto* delta = std::get_if<GatedDeltaNet>(&layer.mixer); delta != nullptr && delta->decay_rank > 0)
       say("Kimi delta attention has no measurements, and is priced as a gated delta net of its size");
     if (const auto* sparse = std::get_if<SparseLatentAttention>(&layer.mixer);

@@ -14,6 +14,7 @@ inline constexpr int kMostWidth = 1 << 20;
 inline constexpr int kMostVocabulary = 1 << 23;
 inline constexpr int kMostLength = 1 << 30;
 inline constexpr int kMostConvolution = 64;
+inline constexpr int kMostStreams = 64;
 inline constexpr int kMostDraftModules = 16;
 
 /// Reads a map in the catalog's format whose `base` has been merged in.

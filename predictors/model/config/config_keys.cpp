@@ -36,6 +36,8 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"kimi_linear", "{mamba_ssm_dtype: float32}"},
     {"nemotron_h", "{gated_mlp: false, mamba_ssm_cache_dtype: float32, one_half_a_layer: true}"},
     {"granitemoehybrid", "{dense_width_is_shared: true}"},
+    {"deepseek_v4", "{}"},
+    {"minimax_m3 minimax_m3_text minimax_m3_vl", "{use_qk_norm: true}"},
     {"step3p5 step3p7", "{use_qk_norm: true}"},
     {"llama4 llama4_text",
      "{sliding_window_pattern: 4, n_shared_experts: 1, attention_chunk_size: 8192, "
@@ -70,10 +72,9 @@ struct Giveaway {
 };
 
 constexpr auto kNeverModelled = std::to_array<Giveaway>({
-    {"compress_rat", "compressed sparse attention (DeepSeek-V4)"},
-    {"sparse_attention_config", "block-sparse attention (MiniMax-M3)"},
-    {"blocksparse_", "block-sparse attention"},
-    {"hc_mult", "hyper-connections"},
+    {"kv_source_", "compressed attention whose layers share their caches (DeepSeek-V4.1)"},
+    {"engram_", "n-gram memory (Engram)"},
+    {"blocksparse_", "attention to a fixed pattern of blocks"},
     {"altup_", "alternating updates (Gemma 3n)"},
     {"mamba_dt_rank", "the first kind of Mamba layer"},
     {"mamba_d_ssm", "attention and Mamba side by side in a layer"},
@@ -86,12 +87,15 @@ constexpr auto kNeverModelled = std::to_array<Giveaway>({
     {"lru_width", "recurrent (Griffin) layers"},
 });
 
-/// These may stay unread only beside layers of a new kind that were read.
+/// Where these stay unread, the model has layers that were not understood, unless it is of a known family that was
+/// read with recurrent or sparse layers.
 constexpr auto kOtherKinds = std::to_array<Giveaway>({
     {"linear_", "a kind of linear attention other than the gated delta net"},
     {"layer_group_size", "a kind of linear attention other than the gated delta net"},
     {"mamba", "a kind of state-space layer other than Mamba2"},
     {"ssm_", "a kind of state-space layer other than Mamba2"},
+    {"compress_rat", "a kind of compressed attention other than DeepSeek-V4's"},
+    {"hc_mult", "hyper-connections outside DeepSeek-V4's layers"},
     {"index_", "a kind of sparse attention other than DeepSeek-V3.2's"},
 });
 
@@ -234,7 +238,7 @@ void ConfigKeys::refuse_unread_shapes(const Model& model) const {
       if (asked_.contains(key) || is_off(value) || std::find(maps_.begin(), maps_.end(), &value) != maps_.end())
         continue;
       for (const Giveaway& giveaway : kOtherKinds)
-        if (!has_new_kinds && key.starts_with(giveaway.key))
+        if (!(has_new_kinds && is_known_family()) && key.starts_with(giveaway.key))
           refuse(value, giveaway.feature);
       // A known family's other keys are known not to matter, unless they give experts to a model read as dense.
       const bool doubtful = has_word(key, kExpertWords) ? !is_known_family() || !model.is_moe()

@@ -50,6 +50,12 @@ class ConfigKeys {
 /// Fills layer_kinds, the window, the experts and the draft module, given the model's own heads and widths.
 void read_config_layers(const ConfigKeys& config, Model& model);
 
+Mixer read_config_attention(const ConfigKeys& config, const Model& model, bool local);
+GatedDeltaNet read_config_gated_delta(const ConfigKeys& config);
+Mamba2Mixer read_config_mamba2(const ConfigKeys& config);
+/// Applies the keys that list or count layers to each.
+void vary_config_layers(const ConfigKeys& config, Model& model);
+
 /// Sizes the image and audio encoders, or notes that they are left out.
 void read_config_encoders(const ConfigKeys& config, Model& model);
 

@@ -101,58 +101,6 @@ std::vector<Block> model_blocks(const ConfigKeys& config, int layers) {
   return blocks;
 }
 
-GroupedAttention grouped_attention(const ConfigKeys& config, const Model& model, bool local) {
-  GroupedAttention attention{model.heads, model.kv_heads, model.head_dim};
-  if (local) {
-    attention.heads = config.whole_or({"swa_num_attention_heads"}, model.heads, 1, kMostHeads);
-    attention.kv_heads = config.whole_or({"swa_num_key_value_heads"}, model.kv_heads, 1, kMostHeads);
-    attention.head_dim = config.whole_or({"swa_head_dim"}, model.head_dim, 1, kMostHeads);
-    attention.value_dim = config.whole_or({"swa_v_head_dim", "v_head_dim"}, attention.head_dim, 1, kMostHeads);
-    if (const Value* other = config.find({"attention_other_setting"}))
-      attention.heads = static_cast<int>(other->at("num_attention_heads").integer(1, kMostHeads));
-  } else {
-    attention.kv_heads = config.whole_or({"num_global_key_value_heads"}, model.kv_heads, 1, kMostHeads);
-    attention.head_dim = config.whole_or({"global_head_dim"}, model.head_dim, 1, kMostHeads);
-    attention.value_dim = config.whole_or({"v_head_dim"}, attention.head_dim, 1, kMostHeads);
-  }
-  attention.output_gate = config.flag({"attn_output_gate", "attention_output_gate"}, false);
-  return attention;
-}
-
-Mixer attention_mixer(const ConfigKeys& config, const Model& model, bool local) {
-  if (!model.is_latent())
-    return grouped_attention(config, model, local);
-  if (config.find({"index_topk"}) == nullptr)
-    return model.latent;
-  return SparseLatentAttention{model.latent, config.whole({"index_n_heads"}, kMostHeads),
-                               config.whole({"index_head_dim"}, kMostHeads), config.whole({"index_topk"}, kMostLength)};
-}
-
-GatedDeltaNet gated_delta(const ConfigKeys& config) {
-  if (const Value* kimi = config.find({"linear_attn_config"})) {
-    const auto heads = static_cast<int>(kimi->at("num_heads").integer(1, kMostHeads));
-    const auto size = static_cast<int>(kimi->at("head_dim").integer(1, kMostHeads));
-    const auto kernel = static_cast<int>(kimi->at("short_conv_kernel_size").integer(1, kMostConvolution));
-    const Value* full_rank = kimi->find("use_full_rank_gate");
-    return {heads, heads, size, size, kernel, size, full_rank != nullptr && full_rank->boolean() ? 0 : size};
-  }
-  if (config.find({"linear_num_key_heads", "linear_num_value_heads"}) == nullptr)
-    config.refuse(config.text(), "a kind of linear attention other than the gated delta net");
-  return {config.whole({"linear_num_key_heads"}, kMostHeads), config.whole({"linear_num_value_heads"}, kMostHeads),
-          config.whole({"linear_key_head_dim"}, kMostHeads), config.whole({"linear_value_head_dim"}, kMostHeads),
-          config.whole_or({"linear_conv_kernel_dim"}, GatedDeltaNet{}.conv_kernel, 1, kMostConvolution)};
-}
-
-Mamba2Mixer mamba2(const ConfigKeys& config) {
-  const Mamba2Mixer usual;
-  return {config.whole({"mamba_num_heads", "mamba_n_heads"}, kMostHeads),
-          config.whole({"mamba_head_dim", "mamba_d_head"}, kMostHeads),
-          config.whole({"ssm_state_size", "mamba_d_state", "mamba_state_dim"}, kMostHeads),
-          config.whole({"n_groups", "mamba_n_groups", "mamba_num_groups"}, kMostHeads),
-          config.whole_or({"conv_kernel", "mamba_d_conv"}, usual.conv_kernel, 1, kMostConvolution),
-          config.whole_or({"chunk_size", "mamba_chunk_size"}, usual.chunk, 1, kMostHeads)};
-}
-
 void read_expert_sizes(const ConfigKeys& config, Model& model) {
   Experts experts;
   experts.count =
@@ -239,62 +187,6 @@ void read_mlp_width(const ConfigKeys& config, Model& model, bool has_dense_layer
     add_note(model, "the configuration has no intermediate_size, so it is taken to be 4 x hidden_size");
 }
 
-/// A layer of a model that an architecture search has pruned (Llama-Nemotron).
-void read_searched_layer(const ConfigKeys& config, const Value& block, const Model& model, Layer& layer) {
-  constexpr int kWidthMultiple = 256;
-  constexpr double kMostRatio = 64;
-  const auto is_absent = [&](const Value& half) {
-    for (const std::string_view key : {"replace_with_linear", "sparsify", "window_length"})
-      if (const Value* value = half.find(key); value != nullptr && (value->is_list() || value->text() != "false"))
-        config.refuse(*value, fmt::format("layers with {}", key));
-    return half.find("no_op") != nullptr && half.at("no_op").boolean();
-  };
-  const Value& attention = block.at("attention");
-  if (is_absent(attention))
-    layer.mixer = NoMixer{};
-  else if (auto* grouped = std::get_if<GroupedAttention>(&layer.mixer))
-    grouped->kv_heads = model.heads / static_cast<int>(attention.at("n_heads_in_group").integer(1, model.heads));
-  const Value& ffn = block.at("ffn");
-  if (is_absent(ffn)) {
-    layer.mlp_width = 0;
-  } else if (const Value* width = ffn.find("intermediate_size")) {
-    layer.mlp_width = static_cast<int>(width->integer(1, kMostWidth));
-  } else {
-    const auto columns = static_cast<std::int64_t>(2 * ffn.at("ffn_mult").number(0, kMostRatio) * model.hidden / 3);
-    layer.mlp_width = static_cast<int>(ceil_div(columns, kWidthMultiple) * kWidthMultiple);
-  }
-}
-
-/// What the keys that list or count layers change in each.
-void vary_layers(const ConfigKeys& config, Model& model) {
-  const std::vector<Value>* searched = config.by_layer({"block_configs"}, model.layers);
-  const std::vector<Value>* heads = config.by_layer({"num_attention_heads_per_layer"}, model.layers);
-  const std::vector<Value>* kv_heads = config.by_layer({"num_key_value_heads_per_layer"}, model.layers);
-  const std::vector<Value>* indexers = config.by_layer({"indexer_types"}, model.layers);
-  const Value* index_pattern = config.find({"index_topk_pattern"});
-  const int index_period = config.whole_or({"index_topk_freq"}, 1, 1, kMostLayers);
-  const int index_offset = config.whole_or({"index_skip_topk_offset"}, 2, 0, kMostLayers);
-  const int borrowing = config.whole_or({"num_kv_shared_layers"}, 0, 0, model.layers - 1);
-  for (int index = 0; index < model.layers; ++index) {
-    Layer& layer = model.layer_kinds[index];
-    if (auto* grouped = std::get_if<GroupedAttention>(&layer.mixer)) {
-      if (heads != nullptr)
-        grouped->heads = static_cast<int>((*heads)[index].integer(1, kMostHeads));
-      if (kv_heads != nullptr)
-        grouped->kv_heads = static_cast<int>((*kv_heads)[index].integer(1, kMostHeads));
-      grouped->borrows_cache = index >= model.layers - borrowing;
-      if (grouped->borrows_cache && config.flag({"use_double_wide_mlp"}, false))
-        layer.mlp_width *= 2;
-    }
-    if (auto* sparse = std::get_if<SparseLatentAttention>(&layer.mixer))
-      sparse->reuses_index = indexers != nullptr        ? (*indexers)[index].choice({"full", "shared"}) == 1
-                             : index_pattern != nullptr ? index_pattern->text().find('S', index) == std::size_t(index)
-                                                        : std::max(index - index_offset + 1, 0) % index_period != 0;
-    if (searched != nullptr)
-      read_searched_layer(config, (*searched)[index], model, layer);
-  }
-}
-
 /// Builds the layers of the model and of its draft module.
 class LayerMaker {
  public:
@@ -303,7 +195,9 @@ class LayerMaker {
         model_(model),
         one_half_(config.flag({"one_half_a_layer"}, false) || config.find({"hybrid_override_pattern"}) != nullptr) {
     const bool slides = config.flag({"use_sliding_window"}, true);
-    const int sliding = slides ? config.whole_or({"sliding_window", "sliding_window_size"}, 0, 0, kMostLength) : 0;
+    const int sliding = slides && config.find({"compress_ratios"}) == nullptr
+                            ? config.whole_or({"sliding_window", "sliding_window_size"}, 0, 0, kMostLength)
+                            : 0;
     const int chunk = config.whole_or({"attention_chunk_size"}, 0, 0, kMostLength);
     chunked_ = chunk > 0 && config.find({"hybrid_layer_pattern"}) == nullptr;
     window_ = chunked_ ? chunk : sliding;
@@ -320,11 +214,11 @@ class LayerMaker {
     layer.mlp_width = !layer.moe && (feeds || !one_half_) ? 1 : 0;
     if (block == Block::kMamba ||
         (block == Block::kDelta && config_.find({"mamba_num_heads", "mamba_n_heads"}) != nullptr))
-      layer.mixer = mamba2(config_);
+      layer.mixer = read_config_mamba2(config_);
     else if (block == Block::kDelta)
-      layer.mixer = gated_delta(config_);
+      layer.mixer = read_config_gated_delta(config_);
     else if (!feeds)
-      layer.mixer = attention_mixer(config_, model_, block == Block::kLocal && window_ > 0);
+      layer.mixer = read_config_attention(config_, model_, block == Block::kLocal && window_ > 0);
     layer.local = block == Block::kLocal && window_ > 0 && window_ < model_.max_length;
     if (layer.local) {
       model_.local_window = window_;
@@ -369,7 +263,7 @@ void read_config_layers(const ConfigKeys& config, Model& model) {
   for (std::vector<Layer>* layers : {&model.layer_kinds, &model.draft.layers})
     for (Layer& layer : *layers)
       layer.mlp_width *= model.mlp_width;
-  vary_layers(config, model);
+  vary_config_layers(config, model);
 }
 
 }  // namespace kernelsight

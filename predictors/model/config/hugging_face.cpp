@@ -75,6 +75,11 @@ void read_config_precisions(const ConfigKeys& config, const Value* quantization_
     block = quantization_file;
   if (block != nullptr)
     read_quantization(*block, model);
+  if (config.find({"compress_ratios"}) != nullptr)
+    model.kv_cache = Precision::kFp8;  // as the model was trained
+  const Value* experts = config.find({"expert_dtype"});
+  if (experts != nullptr && experts->text() == "fp4" && model.weights == Precision::kFp8Block)
+    model.quantized.exceptions[WeightPart::kExperts] = {Precision::kMxfp4};
 }
 
 }  // namespace

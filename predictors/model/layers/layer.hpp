@@ -46,6 +46,32 @@ struct SparseLatentAttention {
   bool operator==(const SparseLatentAttention&) const = default;
 };
 
+/// Grouped attention over the blocks of tokens that an indexer scores highest, `top_k` tokens in all (MiniMax-M3).
+struct BlockSparseAttention {
+  GroupedAttention attention;
+  int index_heads = 0;
+  int index_dim = 0;
+  int top_k = 0;
+
+  bool operator==(const BlockSparseAttention&) const = default;
+};
+
+/// Attention of Model::heads heads to entries of Model::head_dim values: one for each of the last `window` tokens,
+/// and one pooled from every `ratio` tokens (DeepSeek-V4).
+struct CompressedAttention {
+  int q_rank = 0;
+  int output_rank = 0;  // the heads of each output group are projected to this size first
+  int output_groups = 0;
+  int window = 0;
+  int ratio = 0;  // 0: the window alone
+  int top_k = 0;  // pooled entries that an indexer picks; 0: it has none, and reads them all
+  int index_heads = 0;
+  int index_dim = 0;
+  int streams = 1;  // copies of the residual (hyper-connections)
+
+  bool operator==(const CompressedAttention&) const = default;
+};
+
 /// Linear attention by the gated delta rule: a matrix of key_dim x value_dim for each value head and request.
 struct GatedDeltaNet {
   int key_heads = 0;
@@ -71,8 +97,8 @@ struct Mamba2Mixer {
   bool operator==(const Mamba2Mixer&) const = default;
 };
 
-using Mixer =
-    std::variant<NoMixer, GroupedAttention, LatentAttention, SparseLatentAttention, GatedDeltaNet, Mamba2Mixer>;
+using Mixer = std::variant<NoMixer, GroupedAttention, LatentAttention, SparseLatentAttention, GatedDeltaNet,
+                           Mamba2Mixer, BlockSparseAttention, CompressedAttention>;
 
 struct Layer {
   bool local = false;  // its mixer has a window

@@ -21,7 +21,8 @@ MixerShard shard_mixer(const Model& model, const Mixer& mixer, int tp) {
 
 std::string_view mixer_name(const Mixer& mixer) {
   constexpr std::array<std::string_view, std::variant_size_v<Mixer>> kNames = {
-      "no mixer", "attention", "latent attention", "sparse attention", "gated delta net", "Mamba2"};
+      "no mixer",        "attention", "latent attention",       "sparse attention",
+      "gated delta net", "Mamba2",    "block-sparse attention", "compressed attention"};
   return kNames.at(mixer.index());
 }
 

@@ -40,6 +40,10 @@ struct MixerShard {
   std::int64_t state_values = 0;
   std::int64_t conv_channels = 0;
   int conv_history = 0;  // tokens
+
+  // What a request keeps beside its tokens' cache, whatever its length.
+  std::int64_t recent_values = 0;  // in the KV cache's precision
+  Bytes pending_bytes = 0;
 };
 
 MixerShard shard_mixer(const Model& model, const Mixer& mixer, int tp);
@@ -47,10 +51,12 @@ MixerShard shard_mixer(const Model& model, const Mixer& mixer, int tp);
 MixerShard shard_kind(const Model& model, const GroupedAttention& attention, int tp);
 MixerShard shard_kind(const Model& model, const LatentAttention& latent, int tp);
 MixerShard shard_kind(const Model& model, const SparseLatentAttention& sparse, int tp);
+MixerShard shard_kind(const Model& model, const BlockSparseAttention& sparse, int tp);
+MixerShard shard_kind(const Model& model, const CompressedAttention& attention, int tp);
 MixerShard shard_kind(const Model& model, const GatedDeltaNet& delta, int tp);
 MixerShard shard_kind(const Model& model, const Mamba2Mixer& mamba, int tp);
 
-/// "attention", "latent attention", "sparse attention", "gated delta net", "Mamba2" or "no mixer".
+/// Such as "attention", "gated delta net" or "no mixer".
 std::string_view mixer_name(const Mixer& mixer);
 
 /// Whether it keeps a state for each request, and nothing for each token.

@@ -11,6 +11,8 @@ namespace kernelsight {
 KernelCalls mixer_kernels(const ShardedModel& sharded, const GroupedAttention& attention, Part part, PartSize size);
 KernelCalls mixer_kernels(const ShardedModel& sharded, const LatentAttention& latent, Part part, PartSize size);
 KernelCalls mixer_kernels(const ShardedModel& sharded, const SparseLatentAttention& sparse, Part part, PartSize size);
+KernelCalls mixer_kernels(const ShardedModel& sharded, const BlockSparseAttention& sparse, Part part, PartSize size);
+KernelCalls mixer_kernels(const ShardedModel& sharded, const CompressedAttention& attention, Part part, PartSize size);
 KernelCalls mixer_kernels(const ShardedModel& sharded, const GatedDeltaNet& delta, Part part, PartSize size);
 KernelCalls mixer_kernels(const ShardedModel& sharded, const Mamba2Mixer& mamba, Part part, PartSize size);
 KernelCalls feed_forward_kernels(const ShardedModel& sharded, const Piece& piece, int tokens);

@@ -110,6 +110,9 @@ TEST(Config, WhatIsNotModelledOrMakesNoSenseIsRefusedByName) {
            {"{num_hidden_layers: 2, layer_types: [linear_attention, full_attention]}", "linear attention"},
            {"{mamba_d_state: 16}", "Mamba2"},
            {"{index_topk: 2048}", "sparse attention"},
+           {"{hc_mult: 4}", "hyper-connections"},
+           {"{kv_source_layer_ids: [2]}", "DeepSeek-V4.1"},
+           {"{num_hidden_layers: 2, layer_types: [conv, full_attention]}", "'conv'"},
            {"{architectures: [BertModel]}", "BertModel"},
            {"{quantization_config: {quant_method: bitsandbytes}}", "bitsandbytes"},
            {"{quantization_config: {quant_method: gptq, bits: 8}}", "int8"},
@@ -187,8 +190,6 @@ TEST(Config, ListsByLayerAreReadAsTheirFamiliesMeanThem) {
   const std::string experts = "{num_experts: 8, num_experts_per_tok: 2, moe_layer_freq: [0, 0, 1, 1, 1, 1, 1, 1]";
   const Model marked = config_with(experts + "}");
   EXPECT_TRUE(!marked.layer_kinds[1].moe && marked.layer_kinds[2].moe);
-  EXPECT_THAT(error_of([&] { config_with(experts + ", sparse_attention_config: {sparse_block_size: 128}}"); }),
-              HasSubstr("block-sparse attention"));
   const Model varied = config_with("{num_attention_heads_per_layer: [16, 32, 32, 32, 16, 32, 32, 32]}");
   EXPECT_EQ(std::get<GroupedAttention>(varied.layer_kinds[1].mixer).heads, 32);
 }

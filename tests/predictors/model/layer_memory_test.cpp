@@ -54,7 +54,7 @@ TEST(LayerMemory, VllmRaisesItsBlockToHoldAState) {
   EXPECT_EQ(qwen.engine.block_size, 1056);
   EXPECT_EQ(plan.groups.full, 1);
   EXPECT_EQ(plan.groups.state_blocks(), 3);
-  EXPECT_EQ(block_bytes(qwen.model, qwen.engine, {0, 40}, plan.groups), 10 * 1056 * 2048);
+  EXPECT_EQ(block_bytes(qwen.model, qwen.engine, {0, 40}), 10 * 1056 * 2048);
   EXPECT_EQ(plan.kv_tokens, plan.kv_blocks / 4 * 1056);
   EXPECT_TRUE(pool_holds(plan, qwen.engine, (plan.kv_blocks - 4) * 1056));
   EXPECT_FALSE(pool_holds(plan, qwen.engine, (plan.kv_blocks - 4) * 1056 + 1));
@@ -110,6 +110,16 @@ TEST(LayerMemory, SparseAttentionAddsItsIndexToTheCache) {
   sparse.engine.kind = EngineKind::kTrtllm;
   EXPECT_EQ(sparse.token(), 61 * (576 + 132));
   EXPECT_EQ(Served("GLM-5.2", 8).token(), 78 * 2 * 576 + 21 * 132);
+}
+
+TEST(LayerMemory, TheNewestAttentionsKeepWhatTheirDescriptionsSay) {
+  EXPECT_EQ(Served("MiniMax-M3", 8).token(), 60 * 2 * 128 * 2 + 57 * 128 * 2);
+  Served pooled("DeepSeek-V4-Flash", 4);
+  EXPECT_EQ(pooled.token(), 21 * (584 + 132) / 4.0 + 20 * 584 / 128.0);
+  EXPECT_EQ(pooled.state(), 43 * 128 * 584 + 20 * 128 * 1024 * 4 + 21 * 8 * 2560 * 4);
+  EXPECT_NEAR(pooled.start().groups.state_blocks(), pooled.state() / (16 * pooled.token()), 1);
+  // Its checkpoint has 159.6 GB, with the draft module.
+  EXPECT_NEAR(Served("DeepSeek-V4-Flash").drafting(Drafter::kMtp, 1).weights(), 159.6e9, 0.02 * 159.6e9);
 }
 
 // A server logged 37,392 tokens, and room for 1.53 requests of 262,144, with chunks of 2,048.

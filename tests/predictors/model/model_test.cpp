@@ -97,7 +97,7 @@ TEST(Model, CommonSpellingsNameIt) {
   EXPECT_EQ(find_model("DeepSeek-Coder-33B").layers, 62);
   EXPECT_EQ(find_model("nvidia/Llama-3.3-70B-Instruct-FP4").weights, Precision::kNvfp4);
   EXPECT_THAT(error_of([] { find_model("Qwen3-33B"); }), HasSubstr("Qwen3-32B"));
-  EXPECT_THAT(error_of([] { find_model("deepseek-ai/DeepSeek-V4-Flash"); }), HasSubstr("compressed sparse attention"));
+  EXPECT_THAT(error_of([] { find_model("LiquidAI/LFM2.5-2.6B"); }), HasSubstr("short-convolution layers"));
 }
 
 TEST(Model, AHintNamesOnlyAPlausibleMatch) {
@@ -172,6 +172,9 @@ TEST(Model, ParameterCountsAreWithinTwoPercentOfThePublishedOnes) {
                                                    {"DeepSeek-R1-Distill-Qwen-1.5B", 1.78},
                                                    {"Kimi-K2", 1026},
                                                    {"Kimi-K3", 2800},
+                                                   {"DeepSeek-V4-Flash", 284},
+                                                   {"DeepSeek-V4-Pro", 1600},
+                                                   {"MiniMax-M3", 428},
                                                    {"GLM-4.5-Air", 106},
                                                    {"GLM-4.5", 355},
                                                    {"GLM-5", 744},
@@ -224,15 +227,11 @@ TEST(Model, TheCatalogAgreesWithThePublishedConfigurations) {
     if (!folder.is_directory())
       continue;
     const std::string name = folder.path().filename().string();
-    if (name.ends_with("DeepSeek-V4-Flash") || name.ends_with("MiniMax-M3")) {
-      EXPECT_THAT(error_of([&] { load_model_config(folder.path().string()); }), HasSubstr("sparse attention"));
-      continue;
-    }
     const Model published = load_model_config(folder.path().string());
     EXPECT_EQ(shape_of(published), shape_of(find_model(published.name))) << name;
     ++compared;
   }
-  EXPECT_GE(compared, 60);
+  EXPECT_GE(compared, 62);
 }
 
 TEST(Model, BadKindsOfLayerAreRefusedByKey) {

@@ -82,6 +82,8 @@ Value memory_json(const Pool& pool) {
   Value json = Value::map();
   json.set("device_bytes", whole(pool.device.memory)).set("budget_bytes", whole(memory.budget));
   json.set("weights_bytes", whole(memory.weights)).set("activation_bytes", whole(memory.activations));
+  if (memory.state_room > 0)
+    json.set("state_pool_bytes", whole(memory.state_room));
   return json.set("non_torch_bytes", whole(memory.non_torch)).set("kv_cache_bytes", whole(memory.kv_room));
 }
 
@@ -109,17 +111,28 @@ std::string heading(const Explanation& explanation) {
 std::string memory_text(const Pool& pool) {
   const MemoryPlan& memory = pool.memory;
   const auto gib = [](Bytes bytes) { return fmt::format("{:.2f}", bytes / kGiB); };
-  const Bytes unclaimed = pool.device.memory - memory.weights - memory.activations - memory.non_torch - memory.kv_room;
-  return format_columns({{"Memory of the fullest GPU", "GiB"},
-                         {"weights", gib(memory.weights)},
-                         {"peak activations", gib(memory.activations)},
-                         {"outside PyTorch", gib(memory.non_torch)},
-                         {"KV cache", gib(memory.kv_room)},
-                         {"left for CUDA graphs and others", gib(unclaimed)},
-                         {"total", gib(pool.device.memory)}}) +
-         fmt::format("The KV cache holds {} tokens in {} blocks, at {} bytes a token on this GPU.\n",
-                     with_commas(memory.kv_tokens), with_commas(memory.kv_blocks),
-                     with_commas(static_cast<std::int64_t>(memory.kv_bytes_per_token)));
+  const Bytes unclaimed =
+      pool.device.memory - memory.weights - memory.activations - memory.non_torch - memory.kv_room - memory.state_room;
+  std::vector<std::vector<std::string>> rows = {{"Memory of the fullest GPU", "GiB"},
+                                                {"weights", gib(memory.weights)},
+                                                {"peak activations", gib(memory.activations)},
+                                                {"outside PyTorch", gib(memory.non_torch)},
+                                                {"KV cache", gib(memory.kv_room)},
+                                                {"left for CUDA graphs and others", gib(unclaimed)},
+                                                {"total", gib(pool.device.memory)}};
+  if (memory.state_room > 0)
+    rows.insert(rows.end() - 2, {"recurrent states", gib(memory.state_room)});
+  std::string text = format_columns(rows) +
+                     fmt::format("The KV cache holds {} tokens in {} blocks, at {} bytes a token on this GPU.\n",
+                                 with_commas(memory.kv_tokens), with_commas(memory.kv_blocks),
+                                 with_commas(static_cast<std::int64_t>(memory.kv_bytes_per_token)));
+  if (memory.state_bytes_per_request > 0)
+    text += fmt::format("Each request also keeps {:.1f} MiB of state on this GPU. A block has {} tokens{}.\n",
+                        memory.state_bytes_per_request / kMiB, with_commas(pool.engine.block_size),
+                        memory.state_room > 0
+                            ? fmt::format(", and the states' pool has {} slots", with_commas(memory.groups.state_slots))
+                            : "");
+  return text;
 }
 
 std::string batch_text(const Explanation& explanation) {
@@ -226,6 +239,8 @@ Value explanation_json(const Explanation& explanation) {
   json.set("parameters", count_parameters(model)).set("active_parameters", count_active_parameters(model));
   json.set("kv_blocks", pool.memory.kv_blocks).set("kv_tokens", pool.memory.kv_tokens);
   json.set("kv_bytes_per_token", static_cast<std::int64_t>(pool.memory.kv_bytes_per_token));
+  if (pool.memory.state_bytes_per_request > 0)
+    json.set("state_bytes_per_request", static_cast<std::int64_t>(pool.memory.state_bytes_per_request));
   json.set("max_model_len", pool.engine.max_model_len).set("memory", memory_json(pool));
   Value stage_layers = Value::list();
   for (const LayerRange range : pipeline_stages(model.layers, pool.engine.pipeline_parallel_size))

@@ -28,13 +28,14 @@ void Scheduler::admit(Batch& batch) {
 }
 
 // The tokens of a request's first batch, or 0 if it must wait for a batch with more budget.
-int Scheduler::first_chunk(int owed) const {
+int Scheduler::first_chunk(int computed, int known) const {
+  const int owed = known - computed;
   const int tokens =
       engine_.long_prefill_token_threshold > 0 ? std::min(owed, engine_.long_prefill_token_threshold) : owed;
-  if (tokens <= budget_) {
-    return tokens;
+  if (!engine_.enable_chunked_prefill) {
+    return tokens <= budget_ ? tokens : 0;
   }
-  return engine_.enable_chunked_prefill ? budget_ : 0;
+  return cache_.aligned_chunk(computed, known, std::min(tokens, budget_));
 }
 
 // The gate only tests that the whole prompt would fit; nothing is set aside for later chunks.
@@ -71,7 +72,7 @@ bool Scheduler::admit_head(Batch& batch) {
     return true;
   }
   const bool loads = reachable > local;
-  const int tokens = loads ? reachable - local : first_chunk(sequence.known() - local);
+  const int tokens = loads ? reachable - local : first_chunk(local, sequence.known());
   if (tokens == 0 || !passes_gate(sequence, hit_.blocks, hit_.idle, local + tokens)) {
     return false;
   }
@@ -96,7 +97,7 @@ bool Scheduler::admit_head(Batch& batch) {
 }
 
 bool Scheduler::admit_loaded(Batch& batch, Sequence& sequence) {
-  const int tokens = first_chunk(sequence.known() - sequence.computed);
+  const int tokens = first_chunk(sequence.computed, sequence.known());
   if (tokens == 0) {
     return false;
   }

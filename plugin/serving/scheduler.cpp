@@ -63,7 +63,11 @@ void Scheduler::serve_running(Batch& batch) {
       const int still_wanted = sequence.output_limit - sequence.out - sequence.pending;
       drafts = std::min({engine_.speculation.draft_tokens, room - 1, still_wanted - 1});
     }
-    const int tokens = std::min(owed, room) + drafts;
+    const int tokens =
+        owed == 1 ? 1 + drafts : cache_.aligned_chunk(sequence.computed, sequence.known(), std::min(owed, room));
+    if (tokens == 0) {
+      continue;
+    }
     if (cache_.has_window()) {
       cache_.slide(sequence);
     }

@@ -110,7 +110,7 @@ class Scheduler {
   bool has_slot() const;
   bool admit_loaded(Batch& batch, Sequence& sequence);
   bool admit_head(Batch& batch);
-  int first_chunk(int owed) const;
+  int first_chunk(int computed, int known) const;
   bool passes_gate(const Sequence& sequence, int blocks, std::int64_t idle_hits, int tokens) const;
   void start_running(Batch& batch, Sequence& sequence, int tokens);
 

@@ -38,7 +38,7 @@ def test_states_bound_the_requests_that_run_at_once(ks):
 
 
 @pytest.mark.parametrize("model, engine", [
-    (HYBRID, {"enable_prefix_caching": True, "num_gpu_blocks_override": 150, "max_model_len": 16384}),
+    (HYBRID, {"enable_prefix_caching": True, "num_gpu_blocks_override": 300, "max_model_len": 16384}),
     (HYBRID, {"name": "sglang", "max_mamba_cache_size": 30}),
     ("NVIDIA-Nemotron-3-Nano-30B-A3B-BF16", {"enable_prefix_caching": True}),
 ])

@@ -24,7 +24,8 @@ models:
   - {name: meta-llama/Llama-4-Maverick-17B-128E-Instruct, base: meta-llama/Llama-4-Scout-17B-16E-Instruct,
      max_length: 1048576, qk_norm: false, aliases: [Llama-4-Maverick],
      experts: {count: 128, per_token: 1, width: 8192, shared_width: 8192,
-               dense_layers: [0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30, 32, 34, 36, 38, 40, 42, 44, 46]}}
+               dense_layers: [0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22,
+                              24, 26, 28, 30, 32, 34, 36, 38, 40, 42, 44, 46]}}
 
   - {name: Qwen/Qwen2.5-0.5B, layers: 24, hidden: 896, heads: 14, kv_heads: 2, mlp_width: 4864, vocabulary: 151936,
      max_length: 32768, qkv_bias: true, tied_embeddings: true, aliases: [Qwen2.5-0.5B-Instruct]}

@@ -187,7 +187,9 @@ ConfiguredEngine configure_engine(const Value& arguments, const EngineSetup& set
   if (engine.enable_prefix_caching) {
     result.host_cache = draft.host_cache + std::floor(draft.host_cache_ratio * result.memory.kv_room * engine.gpus());
   }
-  result.resolved = describe_engine(engine_profile(engine.kind), engine, std::move(own));
+  EngineSettings asked = engine;
+  asked.block_size = draft.engine.block_size;  // the engine may raise it, past what an argument can say
+  result.resolved = describe_engine(engine_profile(engine.kind), asked, std::move(own));
   return result;
 }
 

@@ -91,6 +91,7 @@ class CommandPrinter {
 
   void state_settings() {
     draft_ = draft_engine(arguments_, setup_);
+    engine_.block_size = draft_.engine.block_size;  // as asked for; the engine raises it again
     Value defaults = arguments_;
     if (profile_.write_defaults != nullptr) {
       profile_.write_defaults(engine_, defaults);
@@ -227,7 +228,7 @@ class CommandPrinter {
   }
 
   const EngineProfile& profile_;
-  const EngineSettings& engine_;
+  EngineSettings engine_;
   const EngineSetup& setup_;
   Value arguments_;
   EngineDraft draft_;

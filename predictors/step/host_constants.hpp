@@ -22,6 +22,11 @@ struct HostConstants {
   Seconds admission_delay = 0;
   Seconds admission_per_token = 0;
   Seconds reply_delay = 0;
+  Seconds proxy_delay = 0;
+  // The work of an API server's process: see front_end.hpp.
+  Seconds request_work = 0;
+  Seconds token_work = 0;
+  Seconds chunk_work = 0;
   // Added to a step: see host_model.hpp.
   Seconds step_overhead = 0;
   Seconds sequence_overhead = 0;

@@ -22,6 +22,9 @@ CalibrationOptions calibration_options(const Arguments& arguments) {
   CalibrationOptions options;
   options.name = arguments.text("--name", fs::path(arguments.text("--out")).stem().string());
   options.from_scratch = arguments.has("--from-scratch");
+  if (arguments.has("--only")) {
+    options.only = split(lower(arguments.text("--only")), ',');
+  }
   for (const std::string& cuts : arguments.all("--hold-out")) {
     options.hold_outs.push_back(split(lower(cuts), ','));
   }
@@ -133,6 +136,7 @@ const Registration kCalibrate({
         {"--out", Arity::kRequired, "FILE", "The YAML file to write"},
         {"--name", Arity::kOptional, "NAME", "What results call these constants; by default the file's name"},
         {"--from-scratch", Arity::kFlag, "", "Begin from the priors alone, not from the shipped constants"},
+        {"--only", Arity::kOptional, "NAME,...", "Fit just these constants; the API server's are fitted only so"},
         {"--hold-out", Arity::kRepeated, "CUT,...", "Also fit without each group of runs in turn, as in device,tp"},
     }),
     run_calibrate,

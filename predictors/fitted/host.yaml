@@ -4,6 +4,10 @@ constants:
   admission_delay: 6.06 ms
   admission_per_token: 2.78 us
   reply_delay: 1 ms
+  proxy_delay: 5 ms
+  request_work: 1 ms
+  token_work: 4 us
+  chunk_work: 25 us
   step_overhead: 1.04 ms
   sequence_overhead: 14.2 us
   serial_tail: 200 us
@@ -13,6 +17,11 @@ constants:
   piecewise_launch_per_layer: 64.4 us
   expert_launch_per_layer: 361 us
   all_reduce_wait: 665 ns
+  rank_sync: 200 us
+  draft_pass_tail: 200 us
+  draft_sequence_tail: 10 us
+  recurrent_layer_time: 40 us
+  sparse_layer_time: 40 us
   decode_gemm_scale: 1
   prefill_gemm_scale: 1
   decode_experts_scale: 1

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "predictors/efficiency/curves.hpp"
 #include "predictors/hardware/device.hpp"
 #include "predictors/model/engine_rules.hpp"
 #include "predictors/model/model.hpp"
+#include "predictors/step/host_model.hpp"
 #include "support/resources.hpp"
 #include "support/text.hpp"
 #include "support/value.hpp"
@@ -14,9 +16,6 @@
 namespace kernelsight {
 namespace {
 
-constexpr std::string_view kShippedFile = "predictors/fitted/host.yaml";
-// The release that turned async scheduling on by default divides the measurements into two eras.
-constexpr int kFirstCurrentMinorRelease = 14;
 constexpr double kLargestFactor = 1000;
 constexpr std::size_t kFingerprintsPerLine = 12;
 
@@ -46,7 +45,7 @@ void read_constants(const Value& map, NamedValues& constants) {
 }
 
 HostTraits read_traits(const Value& map) {
-  map.allow_keys({"architecture", "device", "release", "weights", "kv_cache", "attention"});
+  map.allow_keys({"engine", "architecture", "device", "release", "weights", "kv_cache", "attention", "layout"});
   HostTraits traits;
   for (const auto& [key, value] : map.entries()) {
     traits[key] = value.text();
@@ -88,19 +87,58 @@ Value describe_values(const NamedValues& values, bool with_units) {
   return map;
 }
 
+/// The run of releases whose host work is taken to be alike. vLLM 0.14 turned async scheduling on by default, and
+/// SGLang 0.5.10 overlapped it with drafting.
+std::string era_of(const EngineSettings& engine) {
+  const Release release = parse_release(engine.version).value_or(Release{});
+  switch (engine.kind) {
+    case EngineKind::kSglang:
+      if (release < Release{0, 5, 5}) {
+        return "before 0.5.5";
+      }
+      return release < Release{0, 5, 10} ? "0.5.5 to 0.5.9" : "from 0.5.10";
+    case EngineKind::kTrtllm:
+      if (release < Release{1, 2, 0}) {
+        return "before 1.2";
+      }
+      return release < Release{1, 3, 0} ? "1.2.x" : "from 1.3";
+    case EngineKind::kVllm:
+      break;
+  }
+  return release < Release{0, 14, 0} ? "before 0.14" : "from 0.14";
+}
+
+std::string attention_of(const Model& model) {
+  if (has_state(model)) {
+    return "hybrid";
+  }
+  if (std::ranges::any_of(model.layer_kinds, has_indexer)) {
+    return "sparse";
+  }
+  return model.is_latent() ? "latent" : "grouped";
+}
+
+HostCalibration read_shipped(const std::string& file) {
+  return read_host_calibration(parse_yaml(find_resource(file).value(), file));
+}
+
 }  // namespace
 
 HostTraits host_traits(const HostQuery& query) {
-  const bool current = version_at_least(query.engine.version, 0, kFirstCurrentMinorRelease);
   HostTraits traits{
+      {"engine", std::string(engine_name(query.engine.kind))},
       {"architecture", std::string(architecture_name(query.device.architecture))},
-      {"release", fmt::format("{} 0.{}", current ? "from" : "before", kFirstCurrentMinorRelease)},
+      {"release", era_of(query.engine)},
       {"weights", std::string(precision_name(query.engine.weights))},
       {"kv_cache", std::string(precision_name(query.engine.kv_cache))},
-      {"attention", query.model.is_latent() ? "latent" : "grouped"},
+      {"attention", attention_of(query.model)},
   };
   if (!query.datasheet_tier) {
-    traits["device"] = query.device.base_id.empty() ? query.device.id : query.device.base_id;
+    const std::string& id = query.device.base_id.empty() ? query.device.id : query.device.base_id;
+    traits["device"] = near_relative(id).empty() ? id : std::string(near_relative(id));
+  }
+  if (query.engine.kind != EngineKind::kVllm) {
+    traits["layout"] = query.engine.data_parallel_size > 1 ? "data parallel" : "tensor parallel";
   }
   return traits;
 }
@@ -128,10 +166,17 @@ void HostCalibration::apply(const HostTraits& traits, HostConstants& host) const
   }
 }
 
-const HostCalibration& shipped_host_calibration() {
-  static const HostCalibration shipped =
-      read_host_calibration(parse_yaml(find_resource(kShippedFile).value(), std::string(kShippedFile)));
-  return shipped;
+const HostCalibration& shipped_host_calibration(EngineKind engine) {
+  if (engine == EngineKind::kSglang) {
+    static const HostCalibration sglang = read_shipped("predictors/fitted/host-sglang.yaml");
+    return sglang;
+  }
+  if (engine == EngineKind::kTrtllm) {
+    static const HostCalibration trtllm = read_shipped("predictors/fitted/host-trtllm.yaml");
+    return trtllm;
+  }
+  static const HostCalibration vllm = read_shipped("predictors/fitted/host.yaml");
+  return vllm;
 }
 
 HostCalibration read_host_calibration(const Value& document) {

@@ -9,10 +9,13 @@
 
 namespace kernelsight {
 
-/// What constants may differ by: architecture, device, release, weights, kv_cache and attention.
+enum class EngineKind;
+
+/// What constants may differ by: engine, release, architecture, device, weights, kv_cache, attention and, for engines
+/// other than vLLM, layout.
 using HostTraits = std::map<std::string, std::string>;
 
-/// On Tier A the device is left out, so that only what its relatives share applies.
+/// A device with a near relative counts as that. On Tier A it is left out, so that only its architecture counts.
 HostTraits host_traits(const HostQuery& query);
 
 /// By constant's name.
@@ -29,7 +32,7 @@ struct HostCalibration {
   std::string name;
   NamedValues constants;  // in seconds, or plain factors; a user's file need not have all
   std::vector<HostAdjustment> adjustments;
-  HostTraits fitted_for;  // of the one setup behind a calibration without adjustments
+  HostTraits fitted_for;  // the engine; without adjustments, all traits of the one setup
   std::vector<std::string> fitted_on;
   bool from_scratch = false;  // otherwise it began from the shipped values, and so has seen their data too
 
@@ -37,7 +40,7 @@ struct HostCalibration {
   void apply(const HostTraits& traits, HostConstants& host) const;
 };
 
-const HostCalibration& shipped_host_calibration();
+const HostCalibration& shipped_host_calibration(EngineKind engine);
 
 /// Constants may stand under `constants` or at the top level.
 HostCalibration read_host_calibration(const Value& document);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "predictors/hardware/device.hpp"
+#include "predictors/model/engine_rules.hpp"
 #include "predictors/step/host_calibration.hpp"
 #include "support/text.hpp"
 #include "support/value.hpp"
@@ -21,6 +22,10 @@ constexpr auto kSpecs = std::to_array<HostConstantSpec>({
     {"admission_delay", &H::admission_delay, true, 10, "the time from sending a request to the scheduler's queue"},
     {"admission_per_token", &H::admission_per_token, true, 1e-3, "tokenising one prompt token"},
     {"reply_delay", &H::reply_delay, true, 10, "the time from the engine to the client"},
+    {"proxy_delay", &H::proxy_delay, true, 10, "handing a request from the prefill pool to the decode pool"},
+    {"request_work", &H::request_work, true, 1, "an API server's work on each request"},
+    {"token_work", &H::token_work, true, 1e-2, "an API server's work on each output token"},
+    {"chunk_work", &H::chunk_work, true, 1e-2, "an API server's work on each streamed chunk"},
     {"step_overhead", &H::step_overhead, true, 1, "scheduling a step, preparing its inputs and reading its outputs"},
     {"sequence_overhead", &H::sequence_overhead, true, 1e-2, "what each sequence adds to the step overhead"},
     {"serial_tail", &H::serial_tail, true, 1, "the part of a step that nothing overlaps"},
@@ -30,6 +35,11 @@ constexpr auto kSpecs = std::to_array<HostConstantSpec>({
     {"piecewise_launch_per_layer", &H::piecewise_launch_per_layer, true, 1e-2, "launching a layer by piecewise graphs"},
     {"expert_launch_per_layer", &H::expert_launch_per_layer, true, 1e-2, "what experts add to a layer's eager launch"},
     {"all_reduce_wait", &H::all_reduce_wait, true, 1e-3, "a collective's wait for its slowest rank, per doubling"},
+    {"rank_sync", &H::rank_sync, true, 1, "data-parallel ranks agreeing on a step"},
+    {"draft_pass_tail", &H::draft_pass_tail, true, 1, "preparing one pass of a drafter"},
+    {"draft_sequence_tail", &H::draft_sequence_tail, true, 1e-2, "checking one sequence's drafts"},
+    {"recurrent_layer_time", &H::recurrent_layer_time, true, 1e-2, "a recurrent layer's unmeasured small kernels"},
+    {"sparse_layer_time", &H::sparse_layer_time, true, 1e-2, "a sparse attention layer's unmeasured small kernels"},
     {"decode_gemm_scale", &H::decode_gemm_scale, false, kLargestScale, "GEMMs bound by memory"},
     {"prefill_gemm_scale", &H::prefill_gemm_scale, false, kLargestScale, "GEMMs bound by arithmetic"},
     {"decode_experts_scale", &H::decode_experts_scale, false, kLargestScale, "experts in a small step"},
@@ -55,26 +65,52 @@ std::vector<std::string> devices_with(const HostCalibration& calibration, const 
 std::string origin(const HostCalibration& calibration, const HostQuery& query, Warnings& warnings) {
   const HostTraits traits = host_traits(query);
   const HostTraits::value_type release = *traits.find("release");
-  if (const auto device = traits.find("device");
-      device != traits.end() && !devices_with(calibration, {release, *device}).empty()) {
-    return fmt::format("{}, vLLM {}", device->second, release.second);
+  const std::string era = fmt::format("{} {}", engine_title(query.engine.kind), release.second);
+  std::vector<std::string> relatives;
+  if (const auto device = traits.find("device"); device != traits.end()) {
+    relatives = devices_with(calibration, {release, *device});
+    if (!relatives.empty() && (device->second == query.device.id || device->second == query.device.base_id)) {
+      return fmt::format("{}, {}", device->second, era);
+    }
   }
-  std::vector<std::string> relatives = devices_with(calibration, {release, *traits.find("architecture")});
+  if (relatives.empty()) {
+    relatives = devices_with(calibration, {release, *traits.find("architecture")});
+  }
   if (relatives.empty()) {
     relatives = devices_with(calibration, {release});
   }
   const std::string lenders = relatives.empty() ? "other releases" : join(relatives, ", ");
   if (!query.datasheet_tier) {
     warn(warnings, "host_constants_borrowed",
-         fmt::format("no server with {} and vLLM {} has been measured, so its host constants are those of its closest "
+         fmt::format("no server with {} and {} has been measured, so its host constants are those of its closest "
                      "relatives ({}); `kernelsight calibrate` fits your own",
-                     query.device.id, release.second, lenders));
+                     query.device.id, era, lenders));
   }
-  return fmt::format("borrowed from {}, vLLM {}", lenders, release.second);
+  return fmt::format("borrowed from {}, {}", lenders, era);
+}
+
+/// The first calibration files had 20 constants, which took in the work of the API server and of synchronising ranks.
+/// If this is one, sets those to 0, so that they do not count twice.
+bool complete_first_form(HostCalibration& calibration) {
+  constexpr std::array kTakenIn = {"proxy_delay", "request_work", "token_work", "chunk_work", "rank_sync"};
+  constexpr std::array kUnseen = {"draft_pass_tail", "draft_sequence_tail", "recurrent_layer_time",
+                                  "sparse_layer_time"};
+  const auto has = [&](const char* name) { return calibration.constants.contains(name); };
+  if (calibration.constants.size() + kTakenIn.size() + kUnseen.size() != kSpecs.size() ||
+      std::ranges::any_of(kTakenIn, has) || std::ranges::any_of(kUnseen, has)) {
+    return false;
+  }
+  for (const char* name : kTakenIn) {
+    calibration.constants.emplace(name, 0);
+  }
+  if (!calibration.fitted_for.empty()) {
+    calibration.fitted_for.emplace("engine", engine_name(EngineKind::kVllm));
+  }
+  return true;
 }
 
 void warn_of_another_setup(const HostCalibration& calibration, const HostTraits& traits, Warnings& warnings) {
-  for (const char* key : {"device", "release", "weights"}) {
+  for (const char* key : {"engine", "device", "release", "weights"}) {
     const auto fitted = calibration.fitted_for.find(key);
     const auto used = traits.find(key);
     if (fitted != calibration.fitted_for.end() && used != traits.end() && fitted->second != used->second) {
@@ -97,10 +133,9 @@ std::span<const HostConstantSpec> host_constant_specs() {
 
 HostConstants resolve_host_constants(const Value* given, const HostQuery& query, Warnings& warnings) {
   const HostTraits traits = host_traits(query);
-  const HostCalibration& shipped = shipped_host_calibration();
-  const HostCalibration own =
-      given != nullptr ? read_host_calibration(inline_host_constants(*given)) : HostCalibration{};
-  const bool complete = own.constants.size() == kSpecs.size();
+  const HostCalibration& shipped = shipped_host_calibration(query.engine.kind);
+  HostCalibration own = given != nullptr ? read_host_calibration(inline_host_constants(*given)) : HostCalibration{};
+  const bool complete = own.constants.size() == kSpecs.size() || complete_first_form(own);
 
   HostConstants host;
   shipped.apply(traits, host);

@@ -1,4 +1,4 @@
-// What a server adds to the time of its kernels: the constants of one host, GPU and vLLM release.
+// What a server adds to the time of its kernels: the constants of one host, GPU and release of an engine.
 #pragma once
 
 #include <span>
@@ -37,6 +37,11 @@ struct HostConstants {
   Seconds piecewise_launch_per_layer = 0;
   Seconds expert_launch_per_layer = 0;
   Seconds all_reduce_wait = 0;
+  Seconds rank_sync = 0;
+  Seconds draft_pass_tail = 0;
+  Seconds draft_sequence_tail = 0;
+  Seconds recurrent_layer_time = 0;
+  Seconds sparse_layer_time = 0;
   // From a kernel timed alone to the same kernel in a server.
   double decode_gemm_scale = 1;
   double prefill_gemm_scale = 1;

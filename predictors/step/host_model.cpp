@@ -5,8 +5,10 @@
 #include "predictors/step/host_model.hpp"
 
 #include <bit>
+#include <variant>
 
 #include "predictors/model/engine_settings.hpp"
+#include "predictors/model/layers/layer.hpp"
 #include "predictors/step/host_constants.hpp"
 
 namespace kernelsight {
@@ -46,7 +48,29 @@ Seconds launch_floor(const HostConstants& host, const EngineSettings& engine, co
   return engine.enforce_eager ? kUncompiledLaunchFactor * compiled : compiled;
 }
 
+/// Drafting that is priced by draft_cost has its host work in that share.
+Seconds drafting_tail(const HostConstants& host, const Speculation& speculation, int sequences) {
+  if (speculation.draft_tokens == 0 || speculation.drafter == Drafter::kByCost) {
+    return 0;
+  }
+  return speculation.draft_tokens * host.draft_pass_tail + sequences * host.draft_sequence_tail;
+}
+
 }  // namespace
+
+bool has_indexer(const Layer& layer) {
+  if (const auto* sparse = std::get_if<SparseLatentAttention>(&layer.mixer)) {
+    return !sparse->reuses_index;
+  }
+  if (const auto* compressed = std::get_if<CompressedAttention>(&layer.mixer)) {
+    return compressed->top_k > 0;
+  }
+  return std::holds_alternative<BlockSparseAttention>(layer.mixer);
+}
+
+bool is_recurrent(const Layer& layer) {
+  return std::holds_alternative<GatedDeltaNet>(layer.mixer) || std::holds_alternative<Mamba2Mixer>(layer.mixer);
+}
 
 HostTerms host_terms(const HostConstants& host, const EngineSettings& engine, const StepFacts& step) {
   // The slowest of n ranks lags the mean by about log2(n) times the jitter.
@@ -55,13 +79,16 @@ HostTerms host_terms(const HostConstants& host, const EngineSettings& engine, co
   const Seconds work = host.step_overhead + step.sequences * host.sequence_overhead;
 
   HostTerms terms;
-  terms.dispatch = launches(step) * host.dispatch_per_launch + step.collectives * doublings * host.all_reduce_wait;
+  terms.dispatch = launches(step) * host.dispatch_per_launch + step.collectives * doublings * host.all_reduce_wait +
+                   step.recurrent_layers * host.recurrent_layer_time + step.sparse_layers * host.sparse_layer_time;
   terms.launch_floor = launch_floor(host, engine, step);
   if (engine.async_scheduling) {
     terms.overlap = work;
   }
   if (step.last_stage) {
-    terms.tail = host.serial_tail + step.sequences * host.sequence_tail + (engine.async_scheduling ? 0 : work);
+    terms.tail = host.serial_tail + step.sequences * host.sequence_tail + (engine.async_scheduling ? 0 : work) +
+                 (ranks > engine.tensor_parallel_size ? host.rank_sync : 0) +
+                 drafting_tail(host, engine.speculation, step.sequences);
   }
   return terms;
 }

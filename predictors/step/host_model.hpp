@@ -7,6 +7,7 @@ namespace kernelsight {
 
 struct EngineSettings;
 struct HostConstants;
+struct Layer;
 
 enum class GraphMode { kFull, kPiecewise, kEager };
 
@@ -14,14 +15,21 @@ enum class GraphMode { kFull, kPiecewise, kEager };
 struct StepFacts {
   GraphMode mode = GraphMode::kFull;
   int layers = 0;
-  int expert_layers = 0;  // among `layers`
+  int expert_layers = 0;  // among `layers`, as are the next two
+  int recurrent_layers = 0;
+  int sparse_layers = 0;
   int sequences = 0;
   int tokens = 0;
   int collectives = 0;  // calls at which the ranks of the stage wait for each other
   bool last_stage = true;
 };
 
-/// The wait between ranks is part of HostTerms::dispatch. Nothing here depends on context lengths.
+/// Whether the layer picks the tokens that it attends to.
+bool has_indexer(const Layer& layer);
+bool is_recurrent(const Layer& layer);
+
+/// The wait between ranks and the layers' own times are part of HostTerms::dispatch. Nothing here depends on context
+/// lengths.
 HostTerms host_terms(const HostConstants& host, const EngineSettings& engine, const StepFacts& step);
 
 /// What to multiply each group's kernel time by, in a step of `tokens` tokens. Apply the datasheet's limit after it.

@@ -155,10 +155,17 @@ struct StepPricer::State {
 StepPricer::StepPricer(const Model& model, const Device& device, const EngineSettings& engine,
                        std::shared_ptr<const KernelPredictor> kernels, const HostConstants& host)
     : state_(new State{{model, engine, shard_model(model, engine), device}, host, std::move(kernels)}) {
-  for (const LayerRange layers : pipeline_stages(model.layers, engine.pipeline_parallel_size))
+  for (const LayerRange layers : pipeline_stages(model.layers, engine.pipeline_parallel_size)) {
+    const auto count = [&](bool (*is_of_kind)(const Layer&)) {
+      const auto first = model.layer_kinds.begin() + layers.first;
+      return static_cast<int>(std::count_if(first, first + layers.count, is_of_kind));
+    };
     state_->stage_facts.push_back({.layers = layers.count,
                                    .expert_layers = part_repeats(model, layers)(Part::kRoutedExperts),
+                                   .recurrent_layers = count(is_recurrent),
+                                   .sparse_layers = count(has_indexer),
                                    .last_stage = layers.first + layers.count == model.layers});
+  }
 }
 
 StepPricer::StepPricer(StepPricer&&) noexcept = default;

@@ -4,8 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
+#include <utility>
 
+#include "plugin/deployment/deployment.hpp"
+#include "predictors/model/engine_rules.hpp"
 #include "support/statistics.hpp"
 #include "support/text.hpp"
 #include "validation/calibration/priors.hpp"
@@ -15,7 +19,7 @@
 namespace kernelsight {
 namespace {
 
-constexpr int kMostRounds = 5;
+constexpr int kMostRounds = 3;
 constexpr double kSettledShare = 0.02;  // of the trials, whose curves may still miss when the fit stops
 // A trial is probed again if its curves missed the simulation by this many times the noise, at the median.
 constexpr double kLargestMiss = 1.5;
@@ -25,33 +29,89 @@ constexpr double kUndeterminedSpread = 0.5;
 
 using Errors = std::map<std::string, double>;  // the median absolute error in percent, by metric
 
-HostCalibration prior_calibration() {
-  HostCalibration calibration;
-  calibration.from_scratch = true;
-  for (const HostPrior& prior : priors()) {
-    calibration.constants.emplace(prior.spec().name, prior.value);
-  }
-  return calibration;
+const Pool& last_pool(const Trial& trial) {
+  return trial.deployment->services.front().pools.back();
 }
 
-std::vector<Response> responses_of(const std::vector<Experiment>& experiments, Warnings& warnings) {
-  std::vector<Response> responses;
+/// The runs of one engine: vLLM if there are any, else the commonest.
+struct Selection {
+  EngineKind engine = EngineKind::kVllm;
+  std::vector<std::pair<const Experiment*, const Trial*>> trials;
+};
+
+Selection select_engine(const std::vector<Experiment>& experiments, Warnings& warnings) {
+  std::map<std::pair<bool, EngineKind>, Selection> groups;  // by whether the engine stands in for another
+  std::size_t total = 0;
   for (const Experiment& experiment : experiments) {
     for (const Trial& trial : experiment.trials) {
-      Response response = observe(experiment, trial);
-      shipped_host_calibration().apply(response.traits, response.at);
-      if (!response.observations.empty()) {
-        responses.push_back(std::move(response));
-      }
+      const EngineKind engine = last_pool(trial).engine.kind;
+      Selection& group = groups[{engine == EngineKind::kVllm && !trial.is_vllm, engine}];
+      group.engine = engine;
+      group.trials.emplace_back(&experiment, &trial);
+      ++total;
     }
   }
-  const auto is_other = [](const Response& response) { return !response.trial->is_vllm; };
-  if (!std::all_of(responses.begin(), responses.end(), is_other)) {
-    if (const std::size_t count = std::erase_if(responses, is_other); count > 0) {
-      warn(warnings, "other_engines", fmt::format("{} runs of engines other than vLLM are left out of the fit", count));
-    }
-  } else if (!responses.empty()) {
+  if (groups.empty()) {
+    return {};
+  }
+  auto chosen = groups.find({false, EngineKind::kVllm});
+  if (chosen == groups.end()) {
+    chosen = std::ranges::max_element(groups, {}, [](const auto& group) { return group.second.trials.size(); });
+  }
+  if (const std::size_t rest = total - chosen->second.trials.size(); rest > 0) {
+    warn(warnings, "other_engines",
+         fmt::format("{} runs of engines other than {} are left out of the fit", rest,
+                     engine_title(chosen->second.engine)));
+  } else if (chosen->first.first) {
     warn(warnings, "other_engines", "these runs are of another engine, priced as vLLM: the constants absorb the rest");
+  }
+  return chosen->second;
+}
+
+std::vector<const HostPrior*> priors_to_fit(EngineKind engine, const std::vector<std::string>& only) {
+  std::vector<const HostPrior*> fitted;
+  std::vector<std::string> names;
+  for (const HostPrior& prior : priors(engine)) {
+    if (prior.levels.empty()) {
+      continue;
+    }
+    names.emplace_back(prior.spec().name);
+    if (only.empty() ? prior.relevance != Relevance::kApiServer : std::ranges::count(only, names.back()) > 0) {
+      fitted.push_back(&prior);
+    }
+  }
+  for (const std::string& name : only) {
+    if (std::ranges::count(names, name) == 0) {
+      throw InputError(
+          fmt::format("--only {} is no constant that can be fitted; those are {}", in_quotes(name), join(names, ", ")));
+    }
+  }
+  return fitted;
+}
+
+/// The API server's constants that are not fitted keep the deployment's values.
+HostCalibration base_calibration(const Selection& selection, const std::vector<const HostPrior*>& fitted,
+                                 bool from_scratch) {
+  HostCalibration base = from_scratch ? HostCalibration{} : shipped_host_calibration(selection.engine);
+  base.from_scratch = from_scratch;
+  const HostConstants& given = *last_pool(*selection.trials.front().second).host;
+  for (const HostPrior& prior : priors(selection.engine)) {
+    double& value = base.constants.emplace(prior.spec().name, prior.value).first->second;
+    if (prior.relevance == Relevance::kApiServer && std::ranges::count(fitted, &prior) == 0) {
+      value = given.*prior.member;
+    }
+  }
+  return base;
+}
+
+std::vector<Response> responses_of(const Selection& selection, const std::vector<const HostPrior*>& fitted) {
+  std::vector<Response> responses;
+  for (const auto& [experiment, trial] : selection.trials) {
+    Response response = observe(*experiment, *trial, fitted);
+    shipped_host_calibration(selection.engine).apply(response.traits, response.at);
+    if (!response.observations.empty()) {
+      responses.push_back(std::move(response));
+    }
   }
   return responses;
 }
@@ -120,6 +180,13 @@ void finish(HostCalibration& calibration, const std::vector<const Response*>& re
   }
   calibration.name = name;
   calibration.fitted_on = {fingerprints.begin(), fingerprints.end()};
+  for (const HostTraits& setup : setups) {  // a group without factors records that the device was measured
+    const HostTraits when = {*setup.find("architecture"), *setup.find("device"), *setup.find("release")};
+    if (std::ranges::count(calibration.adjustments, when, &HostAdjustment::when) == 0) {
+      calibration.adjustments.push_back({when, {}});
+    }
+  }
+  calibration.fitted_for = {*setups.begin()->find("engine")};
   if (setups.size() == 1) {
     HostConstants host;
     calibration.fitted_for = *setups.begin();
@@ -240,7 +307,9 @@ void add_folds(const std::vector<Response>& responses, const std::vector<std::st
 
 CalibrationResult calibrate_host(const std::vector<Experiment>& experiments, const CalibrationOptions& options) {
   CalibrationResult result;
-  std::vector<Response> responses = responses_of(experiments, result.warnings);
+  const Selection selection = select_engine(experiments, result.warnings);
+  const std::vector<const HostPrior*> fitted = priors_to_fit(selection.engine, options.only);
+  std::vector<Response> responses = responses_of(selection, fitted);
   simulate_centres(responses, result.warnings);
   if (responses.empty()) {
     throw InputError(result.warnings.empty() ? "there is no measured latency to fit" : result.warnings.back().message);
@@ -249,8 +318,10 @@ CalibrationResult calibrate_host(const std::vector<Experiment>& experiments, con
     check_hold_out(responses, cuts);
   }
   const Errors before = errors_of(responses);
-  HostCalibration base = options.from_scratch ? prior_calibration() : shipped_host_calibration();
-  base.from_scratch = options.from_scratch;
+  if (std::ranges::all_of(responses, [](const Response& response) { return response.fitted.empty(); })) {
+    throw InputError(fmt::format("--only {} has no effect on these runs", in_quotes(join(options.only, ","))));
+  }
+  const HostCalibration base = base_calibration(selection, fitted, options.from_scratch);
 
   Solution solution;
   std::vector<Response*> stale = pointers_to<Response*>(responses);

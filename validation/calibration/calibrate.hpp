@@ -10,7 +10,8 @@ namespace kernelsight {
 
 struct CalibrationOptions {
   std::string name;
-  bool from_scratch = false;  // begin from the priors alone, not from the shipped constants
+  bool from_scratch = false;      // begin from the priors alone, not from the shipped constants
+  std::vector<std::string> only;  // the constants to fit; empty: all but the API server's
   /// Each is a list of cuts, such as {"device", "tp"}. Every group of runs that agree in them is left out in turn.
   std::vector<std::vector<std::string>> hold_outs;
 };

@@ -4,6 +4,7 @@
 
 #include "plugin/deployment/deployment.hpp"
 #include "predictors/model/model.hpp"
+#include "predictors/step/host_model.hpp"
 #include "validation/experiment.hpp"
 
 namespace kernelsight {
@@ -11,54 +12,90 @@ namespace {
 
 /// Host times belong to an era of vLLM. Only the common level spans eras, so that the quirk of an old release on one
 /// device does not reach today's.
-std::vector<Level> host_levels(double spread) {
+std::vector<Level> vllm_times(double spread) {
   return {{{}, spread},
           {{"release"}, spread / 2},
           {{"architecture", "release"}, spread / 2},
           {{"architecture", "device", "release"}, spread * 3 / 4}};
 }
 
-/// A scale corrects the measurements of one kernel on one device. Little of it carries to other devices, and none to
-/// other kernels.
-std::vector<Level> kernel_levels(const std::vector<std::string>& kernel, double spread) {
-  std::vector<Level> levels = {{{}, spread / 2},
-                               {{"architecture"}, spread / 2},
-                               {{"architecture", "device"}, spread},
-                               {{"architecture", "device", "release"}, spread / 2}};
+std::vector<Level> with_traits(std::vector<Level> levels, const std::vector<std::string>& traits) {
   for (Level& level : levels) {
-    level.traits.insert(level.traits.end(), kernel.begin(), kernel.end());
+    level.traits.insert(level.traits.end(), traits.begin(), traits.end());
   }
   return levels;
 }
 
-}  // namespace
+/// A scale corrects the measurements of one kernel on one device. Little of it carries to other devices, and none to
+/// other kernels.
+std::vector<Level> vllm_scales(const std::vector<std::string>& kernel, double spread) {
+  return with_traits({{{}, spread / 2},
+                      {{"architecture"}, spread / 2},
+                      {{"architecture", "device"}, spread},
+                      {{"architecture", "device", "release"}, spread / 2}},
+                     kernel);
+}
 
-std::span<const HostPrior> priors() {
+/// The other engines were measured on too few devices to tell one from the rest of its architecture.
+std::vector<Level> other_times(double spread) {
+  return {{{}, spread * 3 / 2},
+          {{"release"}, spread * 3 / 4},
+          {{"architecture"}, spread / 2},
+          {{"attention"}, spread / 2},
+          {{"layout"}, spread / 2}};
+}
+
+std::vector<Level> other_scales(const std::vector<std::string>& kernel, double spread) {
+  std::vector<Level> levels =
+      with_traits({{{"architecture"}, spread}, {{"architecture", "release"}, spread}, {{"layout"}, spread}}, kernel);
+  levels.insert(levels.end(), {{{}, spread}, {{"attention"}, spread}});
+  return levels;
+}
+
+std::vector<HostPrior> priors_with(std::vector<Level> (*times)(double),
+                                   std::vector<Level> (*scales)(const std::vector<std::string>&, double)) {
   using H = HostConstants;
   const std::vector<double> scale = {1.15};
-  static const std::vector<HostPrior> all = {
-      {&H::admission_delay, 3e-3, host_levels(1), {2}, 15e-3, Relevance::kAtClient},
-      {&H::admission_per_token, 1.5e-6, host_levels(0.6), {2}, 8e-6, Relevance::kAtClient},
+  const std::vector<Level> common = {{{}, 1}};
+  return {
+      {&H::admission_delay, 3e-3, times(1), {2}, 15e-3, Relevance::kAtClient},
+      {&H::admission_per_token, 1.5e-6, times(0.6), {2}, 8e-6, Relevance::kAtClient},
       {&H::reply_delay, 1e-3, {}, {}, 0, Relevance::kAtClient},
-      {&H::step_overhead, 1.5e-3, host_levels(0.5), {2}, 1e-3},
-      {&H::sequence_overhead, 10e-6, host_levels(0.7), {2}, 20e-6},
-      {&H::serial_tail, 150e-6, host_levels(0.8), {2}, 1e-3},
-      {&H::sequence_tail, 8e-6, host_levels(0.7), {2}, 20e-6},
+      {&H::proxy_delay, 5e-3, {{{}, 1.5}}, {2}, 15e-3, Relevance::kDisaggregated},
+      {&H::request_work, 1e-3, common, {0.4, 3, 8}, 0, Relevance::kApiServer},
+      {&H::token_work, 4e-6, common, {4}, 0, Relevance::kApiServer},
+      {&H::chunk_work, 25e-6, common, {0.4, 2, 4}, 0, Relevance::kApiServer},
+      {&H::step_overhead, 1.5e-3, times(0.5), {2}, 1e-3},
+      {&H::sequence_overhead, 10e-6, times(0.7), {2}, 20e-6},
+      {&H::serial_tail, 150e-6, times(0.8), {2}, 1e-3},
+      {&H::sequence_tail, 8e-6, times(0.7), {2}, 20e-6},
       {&H::dispatch_per_launch, 1e-6, {}, {}},
-      {&H::eager_launch_per_layer, 400e-6, host_levels(0.4), {0.4, 0.7, 1.4, 2, 3}},
-      {&H::piecewise_launch_per_layer, 70e-6, host_levels(0.4), {1.5}},
-      {&H::expert_launch_per_layer, 250e-6, host_levels(0.5), {0.4, 2}, 0, Relevance::kExperts},
-      {&H::all_reduce_wait, 1e-6, host_levels(0.8), {2}, 2e-6, Relevance::kSeveralGpus},
-      {&H::decode_gemm_scale, 1, kernel_levels({"weights"}, 0.06), scale},
-      {&H::prefill_gemm_scale, 1, kernel_levels({"weights"}, 0.1), scale},
-      {&H::decode_experts_scale, 1, kernel_levels({"weights"}, 0.1), scale, 0, Relevance::kExperts},
-      {&H::prefill_experts_scale, 1, kernel_levels({"weights"}, 0.1), scale, 0, Relevance::kExperts},
+      {&H::eager_launch_per_layer, 400e-6, times(0.4), {0.4, 0.7, 1.4, 2, 3}},
+      {&H::piecewise_launch_per_layer, 70e-6, times(0.4), {1.5}},
+      {&H::expert_launch_per_layer, 250e-6, times(0.5), {0.4, 2}, 0, Relevance::kExperts},
+      {&H::all_reduce_wait, 1e-6, times(0.8), {2}, 2e-6, Relevance::kSeveralGpus},
+      {&H::rank_sync, 200e-6, times(0.8), {2}, 1e-3, Relevance::kLockstep},
+      {&H::draft_pass_tail, 200e-6, times(0.8), {2}, 0.5e-3, Relevance::kDrafter},
+      {&H::draft_sequence_tail, 10e-6, times(0.8), {2}, 20e-6, Relevance::kDrafter},
+      {&H::recurrent_layer_time, 40e-6, {{{}, 0.6}, {{"architecture"}, 0.3}}, {2}, 0, Relevance::kRecurrent},
+      {&H::sparse_layer_time, 40e-6, {{{}, 0.6}, {{"weights"}, 0.4}}, {2}, 0, Relevance::kSparse},
+      {&H::decode_gemm_scale, 1, scales({"weights"}, 0.06), scale},
+      {&H::prefill_gemm_scale, 1, scales({"weights"}, 0.1), scale},
+      {&H::decode_experts_scale, 1, scales({"weights"}, 0.1), scale, 0, Relevance::kExperts},
+      {&H::prefill_experts_scale, 1, scales({"weights"}, 0.1), scale, 0, Relevance::kExperts},
       {&H::marlin_slowdown, 2, {{{}, 0.6}, {{"architecture"}, 0.1}}, {1.7}, 0, Relevance::kExperts},
-      {&H::decode_attention_scale, 1, kernel_levels({"attention", "kv_cache"}, 0.1), {1.3}},
-      {&H::prefill_attention_scale, 1, kernel_levels({"attention", "kv_cache"}, 0.1), {1.5}},
-      {&H::small_kernel_scale, 1, kernel_levels({}, 0.15), {1.5}},
+      {&H::decode_attention_scale, 1, scales({"attention", "kv_cache"}, 0.1), {1.3}},
+      {&H::prefill_attention_scale, 1, scales({"attention", "kv_cache"}, 0.1), {1.5}},
+      {&H::small_kernel_scale, 1, scales({}, 0.15), {1.5}},
   };
-  return all;
+}
+
+}  // namespace
+
+std::span<const HostPrior> priors(EngineKind engine) {
+  static const std::vector<HostPrior> vllm = priors_with(vllm_times, vllm_scales);
+  static const std::vector<HostPrior> others = priors_with(other_times, other_scales);
+  return engine == EngineKind::kVllm ? vllm : others;
 }
 
 const HostConstantSpec& HostPrior::spec() const {
@@ -68,13 +105,25 @@ const HostConstantSpec& HostPrior::spec() const {
 
 bool HostPrior::bears_on(const Trial& trial) const {
   const Service& service = trial.deployment->services.front();
+  const EngineSettings& engine = service.pools.back().engine;
   switch (relevance) {
     case Relevance::kAtClient:
+    case Relevance::kApiServer:
       return !trial.timed_at_engine;
     case Relevance::kSeveralGpus:
-      return service.pools.front().engine.gpus() > 1;
+      return engine.gpus() > 1;
     case Relevance::kExperts:
       return service.model->is_moe();
+    case Relevance::kDisaggregated:
+      return service.pools.front().role != PoolRole::kBoth && !trial.timed_at_engine;
+    case Relevance::kLockstep:
+      return service.model->is_moe() && engine.data_parallel_size > 1;
+    case Relevance::kDrafter:
+      return engine.speculation.draft_tokens > 0 && engine.speculation.drafter != Drafter::kByCost;
+    case Relevance::kRecurrent:
+      return has_state(*service.model);
+    case Relevance::kSparse:
+      return std::ranges::any_of(service.model->layer_kinds, has_indexer);
     case Relevance::kAlways:
       break;
   }

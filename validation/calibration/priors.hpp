@@ -9,6 +9,7 @@
 
 namespace kernelsight {
 
+enum class EngineKind;
 struct Trial;
 
 /// The setups that agree in these traits share one factor, whose logarithm has this standard deviation.
@@ -17,7 +18,18 @@ struct Level {
   double spread = 0;
 };
 
-enum class Relevance { kAlways, kAtClient, kSeveralGpus, kExperts };
+enum class Relevance {
+  kAlways,
+  kAtClient,
+  kApiServer,  // it shows only where that queues, so it is fitted on request, with a simulation for each probe
+  kSeveralGpus,
+  kExperts,
+  kDisaggregated,
+  kLockstep,
+  kDrafter,
+  kRecurrent,
+  kSparse,
+};
 
 struct HostPrior {
   double HostConstants::* member;
@@ -31,6 +43,6 @@ struct HostPrior {
   bool bears_on(const Trial& trial) const;
 };
 
-std::span<const HostPrior> priors();
+std::span<const HostPrior> priors(EngineKind engine);
 
 }  // namespace kernelsight

@@ -60,12 +60,9 @@ std::vector<double> knots_around(const HostPrior& prior, double value) {
 std::vector<HostConstants> plan_curves(Response& response) {
   std::vector<HostConstants> variants;
   response.curves.clear();
-  for (std::size_t index = 0; index < priors().size(); ++index) {
-    const HostPrior& prior = priors()[index];
-    if (prior.levels.empty() || !prior.bears_on(*response.trial)) {
-      continue;
-    }
-    Curve curve{index, knots_around(prior, response.at.*prior.member), {}};
+  for (const HostPrior* fitted : response.fitted) {
+    const HostPrior& prior = *fitted;
+    Curve curve{fitted, knots_around(prior, response.at.*prior.member), {}};
     curve.changes.assign(curve.knots.size(), std::vector<double>(response.observations.size(), 0));
     for (const double knot : curve.knots) {
       if (knot != response.at.*prior.member) {
@@ -82,7 +79,7 @@ void draw_curves(Response& response, const std::vector<Predictions>& variants) {
   auto next = variants.begin();
   for (Curve& curve : response.curves) {
     for (std::size_t knot = 0; knot < curve.knots.size(); ++knot) {
-      if (curve.knots[knot] == response.at.*priors()[curve.prior].member) {
+      if (curve.knots[knot] == response.at.*curve.prior->member) {
         continue;
       }
       const std::vector<double> values = values_of(response, *next++);
@@ -109,7 +106,7 @@ double Response::predict(std::size_t observation, const HostConstants& host, std
   slopes.resize(curves.size());
   double share = 1;
   for (std::size_t index = 0; index < curves.size(); ++index) {
-    const auto member = priors()[curves[index].prior].member;
+    const auto member = curves[index].prior->member;
     share -= curves[index].change(observation, at.*member, slopes[index]);
     share += curves[index].change(observation, host.*member, slopes[index]);
     slopes[index] *= simulated[observation];
@@ -117,13 +114,20 @@ double Response::predict(std::size_t observation, const HostConstants& host, std
   return simulated[observation] * std::max(share, kLeastShare);
 }
 
-Response observe(const Experiment& experiment, const Trial& trial) {
+Response observe(const Experiment& experiment, const Trial& trial, const std::vector<const HostPrior*>& fitted) {
   const Service& service = trial.deployment->services.front();
-  const Pool& pool = service.pools.front();
+  const Pool& pool = service.pools.back();
   Response response;
   response.experiment = &experiment;
   response.trial = &trial;
   response.traits = host_traits({pool.device, *service.model, pool.engine});
+  response.retimed = can_retime(*trial.deployment);
+  for (const HostPrior* prior : fitted) {
+    if (prior->bears_on(trial)) {
+      response.fitted.push_back(prior);
+      response.retimed = response.retimed && prior->relevance != Relevance::kApiServer;
+    }
+  }
 
   const Comparison& comparison = experiment.comparison;
   const auto rows = static_cast<double>(trial.rows.size());
@@ -154,7 +158,7 @@ void simulate_centres(std::vector<Response>& responses, Warnings& warnings) {
   std::vector<TrialRun> runs;
   for (Response& response : responses) {
     runs.push_back({response.trial, response.at});
-    if (can_retime(*response.trial->deployment)) {
+    if (response.retimed) {
       runs.back().variants = plan_curves(response);
     }
   }
@@ -178,7 +182,7 @@ void probe(const std::vector<Response*>& responses) {
   std::vector<TrialRun> runs;
   std::vector<Response*> owners;
   for (Response* response : responses) {
-    if (!can_retime(*response->trial->deployment)) {
+    if (!response->retimed) {
       for (HostConstants& variant : plan_curves(*response)) {
         runs.push_back({response->trial, std::move(variant)});
         owners.push_back(response);

@@ -13,6 +13,8 @@
 
 namespace kernelsight {
 
+struct HostPrior;
+
 struct Observation {
   std::size_t row = 0;  // within the trial
   std::size_t metric = 0;
@@ -22,7 +24,7 @@ struct Observation {
 };
 
 struct Curve {
-  std::size_t prior = 0;                     // an index into priors()
+  const HostPrior* prior = nullptr;
   std::vector<double> knots;                 // values of the constant, ascending
   std::vector<std::vector<double>> changes;  // by knot, then by observation: relative to the central simulation
 
@@ -33,7 +35,9 @@ struct Curve {
 struct Response {
   const Experiment* experiment = nullptr;
   const Trial* trial = nullptr;
-  HostTraits traits;
+  HostTraits traits;                     // of the pool that decodes
+  std::vector<const HostPrior*> fitted;  // the constants to fit that bear on the trial
+  bool retimed = false;                  // its curves come from its central simulation
   std::vector<Observation> observations;
   HostConstants at;               // the constants last simulated
   std::vector<double> simulated;  // by observation
@@ -44,7 +48,7 @@ struct Response {
 };
 
 /// With nothing simulated yet. It has no observations if the trial has no measured value to fit.
-Response observe(const Experiment& experiment, const Trial& trial);
+Response observe(const Experiment& experiment, const Trial& trial, const std::vector<const HostPrior*>& fitted);
 
 /// Simulates each at its constants `at`, and draws the curves of those that can be retimed. One that cannot be
 /// simulated is removed, with a warning.

@@ -15,7 +15,7 @@ constexpr double kLeastGain = 3e-3;
 constexpr double kNegligibleFactor = 0.002;
 
 struct Unknown {
-  std::size_t prior;
+  const HostPrior* prior;
   HostTraits when;
   double spread;
 };
@@ -23,14 +23,14 @@ struct Unknown {
 class Problem {
  public:
   Problem(const std::vector<const Response*>& responses, const HostCalibration& base) {
-    std::map<std::pair<std::size_t, HostTraits>, std::size_t> numbers;
+    std::map<std::pair<const HostPrior*, HostTraits>, std::size_t> numbers;
     for (const Response* response : responses) {
       Term& term = terms_.emplace_back();
       term.response = response;
       base.apply(response->traits, term.base);
       for (const Curve& curve : response->curves) {
         std::vector<std::size_t>& indices = term.unknowns.emplace_back();
-        for (const Level& level : priors()[curve.prior].levels) {
+        for (const Level& level : curve.prior->levels) {
           HostTraits when;
           for (const std::string& trait : level.traits) {
             when[trait] = response->traits.at(trait);
@@ -65,7 +65,7 @@ class Problem {
   void multiply_into(const std::vector<double>& u, HostCalibration& calibration) const {
     for (std::size_t index = 0; index < size(); ++index) {
       const Unknown& unknown = unknowns_[index];
-      const std::string name(priors()[unknown.prior].spec().name);
+      const std::string name(unknown.prior->spec().name);
       if (unknown.when.empty()) {
         calibration.constants.at(name) *= std::exp(u[index]);
         continue;
@@ -83,7 +83,7 @@ class Problem {
   }
 
   NamedValues spreads(const std::vector<double>& covariance) const {
-    std::map<std::size_t, std::pair<double, int>> sums;
+    std::map<const HostPrior*, std::pair<double, int>> sums;
     for (const Term& term : terms_) {
       for (std::size_t curve = 0; curve < term.unknowns.size(); ++curve) {
         double variance = 0;
@@ -99,7 +99,7 @@ class Problem {
     }
     NamedValues spreads;
     for (const auto& [prior, sum] : sums) {
-      spreads.emplace(priors()[prior].spec().name, sum.first / sum.second);
+      spreads.emplace(prior->spec().name, sum.first / sum.second);
     }
     return spreads;
   }
@@ -126,7 +126,7 @@ class Problem {
     HostConstants host = term.base;
     std::vector<double> values(count);
     for (std::size_t curve = 0; curve < count; ++curve) {
-      const HostPrior& prior = priors()[response.curves[curve].prior];
+      const HostPrior& prior = *response.curves[curve].prior;
       double sum = 0;
       for (const std::size_t index : term.unknowns[curve]) {
         sum += u[index];

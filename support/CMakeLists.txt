@@ -2,7 +2,7 @@
 file(GLOB_RECURSE resources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ${PROJECT_SOURCE_DIR}/platforms/*.yaml ${PROJECT_SOURCE_DIR}/deployments/models/*.yaml
   ${PROJECT_SOURCE_DIR}/predictors/fitted/*.yaml ${PROJECT_SOURCE_DIR}/predictors/fitted/*.bin
-  ${PROJECT_SOURCE_DIR}/predictors/kernels/*.yaml
+  ${PROJECT_SOURCE_DIR}/predictors/kernels/*.yaml ${PROJECT_SOURCE_DIR}/validation/*.yaml
   ${PROJECT_SOURCE_DIR}/predictors/measure/*.py ${PROJECT_SOURCE_DIR}/cli/report/assets/*)
 list(TRANSFORM resources PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE resource_files)
 if(PROJECT_IS_TOP_LEVEL) # only the command draws reports

@@ -31,11 +31,11 @@ bool passes(const TableReader& table, const RowFilter& filter) {
                                     [&](const std::string& value) { return same_cell(cell, value); });
 }
 
-double measured_in(const TableReader& table, const Metric& metric) {
-  const auto column = table.find_column(metric.column);
+double measured_in(const TableReader& table, const std::string& name) {
+  const auto column = table.find_column(name);
   const double value = column ? table.optional_number(*column).value_or(kNoValue) : kNoValue;
   if (value < 0) {
-    table.fail(fmt::format("{} is negative", metric.column));
+    table.fail(fmt::format("{} is negative", name));
   }
   return value;
 }
@@ -49,9 +49,12 @@ void add_row(const TableReader& table, const ClientProtocol& protocol, const Val
     row.cells.emplace_back(table.text(column));
   }
   for (std::size_t metric = 0; metric < protocol.metrics.size(); ++metric) {
-    const double value = measured_in(table, protocol.metrics[metric]);
-    row.measured.push_back(plan.trusted.empty() || plan.trusted[metric] ? value : kNoValue);
+    const Metric& kind = protocol.metrics[metric];
+    const double value = measured_in(table, kind.column.empty() ? plan.measured_columns.at(metric) : kind.column);
+    const bool scored = std::find(plan.unscored.begin(), plan.unscored.end(), kind.name) == plan.unscored.end();
+    row.measured.push_back(scored ? value : kNoValue);
   }
+  row.scored = plan.scored;
   for (const std::string& note : plan.notes) {
     if (std::find(comparison.notes.begin(), comparison.notes.end(), note) == comparison.notes.end()) {
       comparison.notes.push_back(note);
@@ -59,6 +62,9 @@ void add_row(const TableReader& table, const ClientProtocol& protocol, const Val
   }
   row.labels.resize(deployment_cuts().size());
   try {
+    if (!plan.refused.empty()) {
+      throw InputError(plan.refused);
+    }
     plan.trial.deployment = check_trial(std::move(plan.document), options, comparison.warnings);
     plan.trial.rows = {comparison.rows.size()};
     plan.trial.fingerprint = fingerprint_of(*plan.trial.deployment, plan.load);
@@ -68,8 +74,10 @@ void add_row(const TableReader& table, const ClientProtocol& protocol, const Val
     row.refused = error.what();
   }
   // The table's own names, so that refused rows count against their model and device too.
-  row.labels.front() = table.text(table.column("model"));
-  row.labels.back() = table.text(table.column("device"));
+  if (table.find_column("model") && table.find_column("device")) {
+    row.labels.front() = table.text(table.column("model"));
+    row.labels.back() = table.text(table.column("device"));
+  }
   row.labels.insert(row.labels.end(), plan.labels.begin(), plan.labels.end());
   comparison.rows.push_back(std::move(row));
 }
@@ -103,6 +111,7 @@ Experiment read_benchmark_table(const std::string& path, const ValidationOptions
   comparison.kind = protocol.kind;
   comparison.header = table.header();
   comparison.metrics = protocol.metrics;
+  comparison.further_columns = protocol.further_columns;
   comparison.cuts = deployment_cuts();
   comparison.cuts.insert(comparison.cuts.end(), protocol.cuts.begin(), protocol.cuts.end());
   while (table.next_row()) {

@@ -1,4 +1,4 @@
-// Tables with one benchmark run in each row: closed-loop serving, fixed batches and pipelines.
+// Tables with one benchmark run in each row: serving, fixed batches, pipelines and whole deployments.
 #pragma once
 
 #include <string>

@@ -132,7 +132,8 @@ TextTable totals_table(const Comparison& comparison) {
 
 TextTable cut_table(const Comparison& comparison, std::size_t cut) {
   const std::vector<CutGroup> groups = cut_groups(comparison, cut);
-  if (groups.size() < 2) {
+  // A table has hundreds of configurations, which the JSON lists.
+  if (groups.size() < 2 || comparison.cuts[cut] == "configuration") {
     return {};
   }
   TextTable table = {{"by " + comparison.cuts[cut], "rows", "answered"}};
@@ -168,12 +169,19 @@ std::vector<OutputColumn> output_columns(const Comparison& comparison) {
   }
   for (std::size_t metric = 0; metric < comparison.metrics.size(); ++metric) {
     const std::string& name = comparison.metrics[metric].column;
+    if (name.empty()) {
+      continue;
+    }
     auto measured = std::find_if(columns.begin(), columns.end(),
                                  [&](const OutputColumn& column) { return lower(trim(column.name)) == name; });
     if (measured == columns.end()) {
       measured = columns.insert(columns.end(), {name, OutputColumn::Source::kMeasured, metric});
     }
     columns.insert(measured + 1, {"predicted_" + name, OutputColumn::Source::kPredicted, metric});
+  }
+  std::size_t index = comparison.metrics.size();
+  for (const std::string& name : comparison.further_columns) {
+    columns.push_back({"predicted_" + name, OutputColumn::Source::kPredicted, index++});
   }
   return columns;
 }

@@ -16,14 +16,14 @@ inline constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
 
 struct Metric {
   std::string name;    // in JSON and --max-error: "ttft"
-  std::string column;  // the measured column, "ttft_ms"; rows.csv adds "predicted_ttft_ms"
+  std::string column;  // the measured column, "ttft_ms"; rows.csv adds "predicted_ttft_ms". Empty if it varies
   std::string unit;    // for people: "ms"
 };
 
 struct ComparedRow {
   std::vector<std::string> cells;   // as in the input, by Comparison::header
   std::vector<double> measured;     // by Comparison::metrics; kNoValue where there is none
-  std::vector<double> predicted;    // the same; may be empty if refused
+  std::vector<double> predicted;    // the same, then by further_columns; may be empty if refused
   std::vector<std::string> labels;  // by Comparison::cuts; an empty label leaves the row out of that cut
   std::string refused;              // why there is no prediction
   bool seen = false;                // by the calibration in use
@@ -50,6 +50,7 @@ struct Comparison {
   Value details = Value::map();    // further keys of the JSON
   std::vector<std::string> notes;  // what a reader must know to judge the figures
   Warnings warnings;
+  std::vector<std::string> further_columns;  // X of each predicted_X in rows.csv that is no metric's
 };
 
 /// Errors in percent of the measured value. The percentiles are of the absolute error, by nearest rank (Eq. 6 and 7

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstring>
 #include <filesystem>
@@ -141,7 +140,7 @@ Comparison run_experiment(const Experiment& experiment) {
   }
   for (ComparedRow& row : comparison.rows) {
     row.measured.resize(metrics, kNoValue);
-    row.predicted.resize(metrics, kNoValue);
+    row.predicted.resize(metrics + comparison.further_columns.size(), kNoValue);
   }
   return comparison;
 }
@@ -176,31 +175,6 @@ std::string fingerprint_of(const Deployment& deployment, std::string_view load) 
                   precision_name(pool.engine.weights), pool.engine.tensor_parallel_size, deployment.gpus(),
                   pool.engine.enable_expert_parallel, load);
   return fmt::format("{:08x}", hash_text(text) >> 32);
-}
-
-std::string vllm_release_on(std::string_view date, const Location& where) {
-  if (date.empty()) {
-    return "";
-  }
-  if (date.size() < std::string_view("YYYY-MM-DD").size() || !date.starts_with("20") || date[4] != '-' ||
-      date[7] != '-') {
-    throw InputError(where,
-                     fmt::format("the date {} is not YYYY-MM-DD; it picks vLLM's release where engine_version is empty",
-                                 in_quotes(date)));
-  }
-  // Each release, with the day on which the next one in this list replaced it.
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kReleases = {{{"0.8.5", "2025-05-27"},
-                                                                                       {"0.9.0", "2025-07-24"},
-                                                                                       {"0.10.0", "2025-10-02"},
-                                                                                       {"0.11.0", "2025-12-03"},
-                                                                                       {"0.12.0", "2025-12-19"},
-                                                                                       {"0.13.0", "2026-01-20"}}};
-  for (const auto& [release, replaced] : kReleases) {
-    if (date < replaced) {
-      return std::string(release);
-    }
-  }
-  return "";
 }
 
 std::string base_name(const std::string& path) {

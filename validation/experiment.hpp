@@ -63,9 +63,6 @@ std::vector<std::string> deployment_labels(const Deployment& deployment);
 /// A short hash of the deployment's first model and pool, and of a text that describes the load.
 std::string fingerprint_of(const Deployment& deployment, std::string_view load);
 
-/// The newest vLLM release on a day written YYYY-MM-DD; empty without a date, or where the default will do.
-std::string vllm_release_on(std::string_view date, const Location& where);
-
 /// The last part of a path.
 std::string base_name(const std::string& path);
 

@@ -88,11 +88,11 @@ std::optional<Input> classify_file(const std::string& path) {
   if (table.find_column("kv_tokens")) {
     return Input{path, InputKind::kKvCapacity, {}, {}};
   }
-  if (is_benchmark_table(table)) {
-    return Input{path, InputKind::kBenchmarkTable, {}, {}};
-  }
   if (is_request_table(table)) {
     return Input{path, InputKind::kResults, {read_request_table(path)}, {}};
+  }
+  if (is_benchmark_table(table)) {
+    return Input{path, InputKind::kBenchmarkTable, {}, {}};
   }
   return std::nullopt;
 }

@@ -11,6 +11,7 @@
 #include "support/table.hpp"
 #include "support/text.hpp"
 #include "validation/recording.hpp"
+#include "validation/suites.hpp"
 
 namespace kernelsight {
 namespace {
@@ -106,19 +107,24 @@ Value engine_of(const Value& run, Recording& recording) {
       }
     }
   }
-  const Value* name = run.find("engine");
-  if (name != nullptr && lower(name->text()) != "vllm") {
-    recording.notes.push_back(fmt::format("{} is another engine, priced as vLLM.", name->text()));
-  } else if (const Value* version = run.find("engine_version")) {
-    engine.set("version", *version);
-  } else if (const Value* date = run.find("date");
-             date != nullptr && !vllm_release_on(date->text(), date->where()).empty()) {
-    engine.set("version", vllm_release_on(date->text(), date->where()));
-    recording.notes.push_back(fmt::format("the engine's version is not recorded; by the date it is taken as {}.",
-                                          engine.at("version").text()));
-  }
   if (const Value* blocks = run.find("kv_blocks")) {
     engine.set("num_gpu_blocks_override", *blocks);
+  }
+  const Value* name = run.find("engine");
+  const std::string kind = modelled_engine(name != nullptr ? name->text() : "");
+  if (kind.empty()) {
+    recording.notes.push_back(fmt::format("{} is not modelled, and is priced as vLLM.", run.at("engine").text()));
+    return engine;
+  }
+  engine.set("name", kind);
+  if (const Value* version = run.find("engine_version")) {
+    engine.set("version", *version);
+  } else if (const Value* date = run.find("date")) {
+    if (const std::string release = release_on(kind, date->text(), date->where()); !release.empty()) {
+      engine.set("version", release);
+      recording.notes.push_back(
+          fmt::format("the engine's version is not recorded; by the date it is taken as {}.", release));
+    }
   }
   return engine;
 }

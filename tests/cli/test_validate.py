@@ -210,7 +210,7 @@ def test_a_table_keeps_its_rows_and_counts_refusals(ks):
     assert [row["device"] for row in rows] == ["h100-sxm", "h100-sxm", "abacus"]
     assert list(rows[0]).index("predicted_tpot_ms") == list(rows[0]).index("tpot_ms") + 1
     assert "abacus" in rows[2]["refused"] and report["refusals"] == [{"reason": rows[2]["refused"], "rows": 1}]
-    assert "sglang (priced as vLLM)" in [group["label"] for group in report["cuts"]["engine"]]
+    assert "sglang" in [group["label"] for group in report["cuts"]["engine"]]
     assert (ks.folder / "out/report.html").exists()
 
     errors = sorted(abs(float(row["predicted_tpot_ms"]) / 5 - 1) * 100 for row in rows[:2])

@@ -44,11 +44,17 @@ void read_constants(const Value& map, NamedValues& constants) {
   }
 }
 
+/// Two devices that are each other's near relatives were both measured, and keep their own names.
+std::string counted_as(const std::string& device) {
+  const std::string_view relative = near_relative(device);
+  return relative.empty() || near_relative(relative) == device ? device : std::string(relative);
+}
+
 HostTraits read_traits(const Value& map) {
   map.allow_keys({"engine", "architecture", "device", "release", "weights", "kv_cache", "attention", "layout"});
   HostTraits traits;
   for (const auto& [key, value] : map.entries()) {
-    traits[key] = value.text();
+    traits[key] = key == "device" ? counted_as(value.text()) : value.text();
   }
   return traits;
 }
@@ -135,7 +141,7 @@ HostTraits host_traits(const HostQuery& query) {
   };
   if (!query.datasheet_tier) {
     const std::string& id = query.device.base_id.empty() ? query.device.id : query.device.base_id;
-    traits["device"] = near_relative(id).empty() ? id : std::string(near_relative(id));
+    traits["device"] = counted_as(id);
   }
   if (query.engine.kind != EngineKind::kVllm) {
     traits["layout"] = query.engine.data_parallel_size > 1 ? "data parallel" : "tensor parallel";

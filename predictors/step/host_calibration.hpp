@@ -15,7 +15,7 @@ enum class EngineKind;
 /// other than vLLM, layout.
 using HostTraits = std::map<std::string, std::string>;
 
-/// A device with a near relative counts as that. On Tier A it is left out, so that only its architecture counts.
+/// A B300 or GB300 counts as its near relative. On Tier A the device is left out, so only its architecture counts.
 HostTraits host_traits(const HostQuery& query);
 
 /// By constant's name.

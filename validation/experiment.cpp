@@ -23,7 +23,8 @@ namespace {
 
 HostConstants as_timed(const Trial& trial, HostConstants host) {
   if (trial.timed_at_engine) {
-    host.admission_delay = host.admission_per_token = host.reply_delay = 0;
+    host.admission_delay = host.admission_per_token = host.reply_delay = host.proxy_delay = 0;
+    host.request_work = host.token_work = host.chunk_work = 0;
   }
   return host;
 }
@@ -45,8 +46,11 @@ std::string simulate_trial(const TrialRun& run) {
   const RunResult result = simulate_here(deployment, {.coarse_timeline = !run.variants.empty()});
   std::string bytes;
   encode(run.trial->read(result), bytes);
-  for (const HostConstants& variant : run.variants) {
-    encode(run.trial->read(retime(deployment, result, as_timed(*run.trial, variant))), bytes);
+  if (!run.variants.empty()) {
+    const Retimer retimer(deployment, result);
+    for (const HostConstants& variant : run.variants) {
+      encode(run.trial->read(retimer.retime(as_timed(*run.trial, variant))), bytes);
+    }
   }
   return bytes;
 }

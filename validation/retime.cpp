@@ -1,6 +1,9 @@
 #include "validation/retime.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
+#include <numbers>
 
 #include "plugin/deployment/deployment.hpp"
 #include "plugin/workload/workload_spec.hpp"
@@ -10,61 +13,157 @@
 namespace kernelsight {
 namespace {
 
-class StretchedClock {
+constexpr int kSampledMoments = 200;  // before the first token, and as many after it
+
+/// The part of a request's TTFT that no step decides.
+Seconds fixed_delay(const Service& service, const HostConstants& host, const RequestRecord& request) {
+  const bool disaggregated = service.pools.front().role != PoolRole::kBoth;
+  return host.admission_delay + host.admission_per_token * request.input_tokens + host.reply_delay +
+         (disaggregated ? host.proxy_delay : 0);
+}
+
+struct Stretch {
+  const RequestRecord* request = nullptr;
+  Seconds from = 0;
+  Seconds to = 0;
+  double weight = 0;
+};
+
+/// Visits moments of the stretches, as many of each as its share of the weight.
+template <class Visit>
+void sample_moments(const std::vector<Stretch>& stretches, const Visit& visit) {
+  double total = 0;
+  for (const Stretch& stretch : stretches) {
+    total += stretch.weight;
+  }
+  double passed = 0;
+  int taken = 0;
+  for (const Stretch& stretch : stretches) {
+    passed += stretch.weight;
+    for (; taken < kSampledMoments && (taken + 0.5) * total < passed * kSampledMoments; ++taken) {
+      const double through = std::fmod((taken + 1) * std::numbers::phi, 1);  // even, and in no step with the load
+      visit(*stretch.request, stretch.from + through * (stretch.to - stretch.from), taken);
+    }
+  }
+}
+
+class StepFinder {
  public:
-  StretchedClock(const Service& service, const std::vector<StepSpan>& spans, const HostConstants& host)
-      : spans_(spans) {
-    const Pool& pool = service.pools.front();
-    StepPricer before(*service.model, pool.device, pool.engine, pool.kernels, *pool.host);
-    StepPricer after(*service.model, pool.device, pool.engine, pool.kernels, host);
-    StepCost cost;
-    const auto time = [&](StepPricer& pricer, const StepSpan& span) {
-      pricer.price(span.ranks, cost);
-      const StageCost& stage = cost.stages.front();
-      return stage.host.step_time(Segments{.compute = stage.compute, .serial = span.communication}.gpu_time());
-    };
-    for (const StepSpan& span : spans) {
-      gained_.push_back(gained_.back() + (span.end - span.start) * (time(after, span) / time(before, span) - 1));
+  StepFinder(const Service& service, const RunResult& result) : by_replica_(result.services.front().replicas.size()) {
+    for (const StepSpan& span : result.timeline) {
+      by_replica_[static_cast<std::size_t>(span.replica)].push_back(&span);
+    }
+    for (std::size_t replica = 0; replica < by_replica_.size(); ++replica) {
+      const auto pool = static_cast<std::size_t>(result.services.front().replicas[replica].pool);
+      if (service.pools[pool].role == PoolRole::kPrefill) {
+        prefills_.push_back(static_cast<int>(replica));
+      }
     }
   }
 
-  Seconds operator()(Seconds time) const {
-    const auto span =
-        std::partition_point(spans_.begin(), spans_.end(), [&](const StepSpan& other) { return other.end <= time; });
-    const auto index = static_cast<std::size_t>(span - spans_.begin());
-    if (span == spans_.end() || time <= span->start) {
-      return time + gained_[index];
+  /// Null if the replica was idle.
+  const StepSpan* at(int replica, Seconds time) const {
+    const std::vector<const StepSpan*>& spans = by_replica_[static_cast<std::size_t>(replica)];
+    const auto found = std::ranges::partition_point(spans, [&](const StepSpan* span) { return span->end <= time; });
+    return found != spans.end() && (*found)->start <= time ? *found : nullptr;
+  }
+
+  /// The step that a request without a token was waiting for. Its record does not name its prefill replica, so those
+  /// take turns. If they are idle or done with it, it waits for room in the decode pool.
+  const StepSpan* awaited(const RequestRecord& request, Seconds time, int turn) const {
+    const bool prefilling = time >= request.arrival + request.scheduled_after;
+    const std::size_t tries = prefilling ? prefills_.size() : std::min<std::size_t>(prefills_.size(), 1);
+    for (std::size_t next = 0; next < tries && time < request.first_token - request.kv_transfer; ++next) {
+      if (const StepSpan* span = at(prefills_[(static_cast<std::size_t>(turn) + next) % prefills_.size()], time)) {
+        return span;
+      }
     }
-    const double through = (time - span->start) / (span->end - span->start);
-    return time + gained_[index] + through * (gained_[index + 1] - gained_[index]);
+    return at(request.replica, time);
   }
 
  private:
-  const std::vector<StepSpan>& spans_;
-  std::vector<Seconds> gained_ = {0};  // before each span
+  std::vector<std::vector<const StepSpan*>> by_replica_;  // in order of time
+  std::vector<int> prefills_;
 };
-
-Seconds admission(const HostConstants& host, const RequestRecord& request) {
-  return host.admission_delay + host.admission_per_token * request.input_tokens;
-}
 
 }  // namespace
 
 bool can_retime(const Deployment& deployment) {
   const Service& service = deployment.services.front();
-  return service.workload->is_closed_loop() && deployment.gpus() == service.pools.front().engine.tensor_parallel_size;
+  const auto is_one_stage = [](const Pool& pool) { return pool.engine.pipeline_parallel_size == 1; };
+  return deployment.services.size() == 1 && service.workload->is_closed_loop() &&
+         std::ranges::all_of(service.pools, is_one_stage);
 }
 
-RunResult retime(const Deployment& deployment, const RunResult& result, const HostConstants& host) {
-  const Service& service = deployment.services.front();
-  const HostConstants& simulated = *service.pools.front().host;
-  const StretchedClock stretch(service, result.timeline, host);
+Retimer::Retimer(const Deployment& deployment, const RunResult& result)
+    : service_(deployment.services.front()), result_(result.services.front()) {
+  const HostConstants& host = *service_.pools.front().host;
+  std::vector<Stretch> before;
+  std::vector<Stretch> after;
+  for (const RequestRecord& request : result_.requests) {
+    if (request.warmup || request.outcome != Outcome::kCompleted) {
+      continue;
+    }
+    const Seconds first = request.first_token - host.reply_delay;
+    const Seconds queued = std::min(first, request.arrival + fixed_delay(service_, host, request) - host.reply_delay);
+    const Seconds last = request.finished - host.reply_delay;
+    before.push_back({&request, queued, first, first - queued});
+    after.push_back({&request, first, last, (last - first) / std::max(1, request.output_tokens - 1)});
+  }
+  const StepFinder finder(service_, result);
+  std::map<const StepSpan*, Sample> sampled;
+  sample_moments(before, [&](const RequestRecord& request, Seconds time, int turn) {
+    sampled[finder.awaited(request, time, turn)].before += 1.0 / kSampledMoments;
+  });
+  sample_moments(after, [&](const RequestRecord& request, Seconds time, int /*turn*/) {
+    sampled[finder.at(request.replica, time)].after += 1.0 / kSampledMoments;
+  });
+  sampled.erase(nullptr);
+  for (const auto& [span, sample] : sampled) {
+    samples_.push_back({span, sample.before, sample.after});
+  }
+  const std::vector<Seconds> times = price(host);
+  for (std::size_t index = 0; index < times.size(); ++index) {
+    samples_[index].time = times[index];
+  }
+}
+
+std::vector<Seconds> Retimer::price(const HostConstants& host) const {
+  std::vector<StepPricer> pricers;
+  pricers.reserve(service_.pools.size());
+  for (const Pool& pool : service_.pools) {
+    pricers.emplace_back(*service_.model, pool.device, pool.engine, pool.kernels, host);
+  }
+  std::vector<Seconds> times;
+  times.reserve(samples_.size());
+  StepCost cost;
+  for (const Sample& sample : samples_) {
+    const StepSpan& span = *sample.span;
+    const int pool = result_.replicas[static_cast<std::size_t>(span.replica)].pool;
+    pricers[static_cast<std::size_t>(pool)].price(span.ranks, cost);
+    const StageCost& stage = cost.stages.front();
+    times.push_back(stage.host.step_time(stage.compute + span.communication));
+  }
+  return times;
+}
+
+RunResult Retimer::retime(const HostConstants& host) const {
+  const std::vector<Seconds> times = price(host);
+  double before = 1;
+  double after = 1;
+  for (std::size_t index = 0; index < times.size(); ++index) {
+    const double change = times[index] / samples_[index].time - 1;
+    before += samples_[index].before * change;
+    after += samples_[index].after * change;
+  }
+  const HostConstants& simulated = *service_.pools.front().host;
   RunResult retimed;
-  std::vector<RequestRecord>& requests = retimed.services.emplace_back().requests = result.services.front().requests;
+  std::vector<RequestRecord>& requests = retimed.services.emplace_back().requests = result_.requests;
   for (RequestRecord& request : requests) {
-    request.arrival = stretch(request.arrival + admission(simulated, request)) - admission(host, request);
-    request.first_token = stretch(request.first_token - simulated.reply_delay) + host.reply_delay;
-    request.finished = stretch(request.finished - simulated.reply_delay) + host.reply_delay;
+    const Seconds in_steps = request.first_token - request.arrival - fixed_delay(service_, simulated, request);
+    const Seconds decoding = request.finished - request.first_token;
+    request.first_token = request.arrival + fixed_delay(service_, host, request) + before * in_steps;
+    request.finished = request.first_token + after * decoding;
   }
   return retimed;
 }

@@ -1,8 +1,10 @@
 // What a closed loop would have measured with other host constants, without simulating it again.
 //
-// A closed loop on one engine runs the same batches in the same order however long they take, as its arrivals follow
-// its replies. So each step is priced again, and the clock is stretched to match.
+// A closed loop runs much the same batches however long they take, as its arrivals follow its replies. So a sample of
+// the steps that its requests lived through is priced again, and their latencies are stretched to match.
 #pragma once
+
+#include <vector>
 
 #include "plugin/results/run_result.hpp"
 
@@ -10,10 +12,32 @@ namespace kernelsight {
 
 struct Deployment;
 struct HostConstants;
+struct Service;
 
 bool can_retime(const Deployment& deployment);
 
-/// `result` is the deployment's, with RunOptions::coarse_timeline. What comes back has only the requests' times.
-RunResult retime(const Deployment& deployment, const RunResult& result, const HostConstants& host);
+class Retimer {
+ public:
+  /// `result` is the deployment's, with RunOptions::coarse_timeline. Both must outlive this.
+  Retimer(const Deployment& deployment, const RunResult& result);
+
+  /// What comes back has only the requests' times.
+  RunResult retime(const HostConstants& host) const;
+
+ private:
+  /// A step, and its shares of the requests' time before their first token and after it.
+  struct Sample {
+    const StepSpan* span = nullptr;
+    double before = 0;
+    double after = 0;
+    Seconds time = 0;  // at the simulated constants
+  };
+
+  std::vector<Seconds> price(const HostConstants& host) const;
+
+  const Service& service_;
+  const ServiceResult& result_;
+  std::vector<Sample> samples_;
+};
 
 }  // namespace kernelsight

@@ -48,7 +48,9 @@ Bytes peak_activations(const Model& model, const EngineSettings& engine, LayerRa
     const int width = model.experts.width / shard.expert_tp;
     const double rows = std::min(tokens * engine.data_parallel_size, kMostExpertTokens) * model.experts.per_token;
     const int input = model.experts.latent_width > 0 ? model.experts.latent_width : model.hidden;
-    lasting += rows * (std::max(2 * width, input) + std::max(width, input)) * value;
+    // FlashInfer's NVFP4 kernels take their buffers for one call; the others share a workspace that stays.
+    Bytes& buffers = engine.weights == Precision::kNvfp4 ? forward : lasting;
+    buffers += rows * (std::max(2 * width, input) + std::max(width, input)) * value;
   }
   return lasting + std::max({forward, sampling, compiling, encoding});
 }

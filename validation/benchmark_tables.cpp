@@ -71,7 +71,10 @@ void add_row(const TableReader& table, const ClientProtocol& protocol, const Val
     row.labels = deployment_labels(*plan.trial.deployment);
     experiment.trials.push_back(std::move(plan.trial));
   } catch (const InputError& error) {
+    // Without the row's own line, so that rows with one reason are counted together.
+    const std::string place = fmt::format("{}:{}: ", table.where().file, table.where().line);
     row.refused = error.what();
+    row.refused.erase(0, row.refused.starts_with(place) ? place.size() : 0);
   }
   // The table's own names, so that refused rows count against their model and device too.
   if (table.find_column("model") && table.find_column("device")) {

@@ -29,7 +29,7 @@ std::map<std::string, double> errors_by_name(const Comparison& comparison) {
   for (std::size_t index = 0; index < comparison.metrics.size(); ++index) {
     const Metric& metric = comparison.metrics[index];
     const ErrorSummary summary = summarize_errors(points_of(comparison, index));
-    for (const std::string& name : {metric.name, metric.column}) {
+    for (const std::string& name : {metric.name, metric.column.empty() ? metric.name : metric.column}) {
       for (const auto& [suffix, statistic] : kStatistics) {
         errors[name + std::string(suffix)] = summary.*statistic;
       }

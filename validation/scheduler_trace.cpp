@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "plugin/serving/scheduler.hpp"
+#include "plugin/serving/vllm/vllm_scheduler.hpp"
 #include "plugin/workload/workload_spec.hpp"
 #include "support/random.hpp"
 
@@ -129,7 +129,7 @@ class Replay {
   const Value& config_;
   const std::vector<Value>& requests_;
   EngineSettings engine_;
-  Scheduler scheduler_;
+  VllmRank scheduler_;
   std::size_t arrived_ = 0;
   std::deque<std::int64_t> made_in_;  // the iteration that made each batch in flight
   std::unordered_map<std::int64_t, bool> was_preempted_;

@@ -128,7 +128,7 @@ Section latency_section(const Deployment& deployment, const RunResult& result, c
 }
 
 /// TTFT and TPOT by time of arrival. Each point stands for equally many requests.
-std::vector<Chart> arrival_charts(const Service& service, const ServiceResult& result, const ServiceSummary& summary) {
+std::vector<Chart> arrival_charts(const ServiceResult& result, const ServiceSummary& summary) {
   const auto completed = static_cast<std::size_t>(summary.completed);
   const std::size_t bins = std::clamp<std::size_t>(completed / kLeastRequestsInBin, 1, kMostBins);
   std::vector<TtftAverage> ttft(bins);
@@ -138,7 +138,7 @@ std::vector<Chart> arrival_charts(const Service& service, const ServiceResult& r
   for (const RequestRecord& request : result.requests) {
     if (!request.warmup && is_completed(request)) {
       const std::size_t bin = seen++ * bins / completed;
-      ttft[bin].add(service, request);
+      ttft[bin].add(request);
       times[bin] = request.arrival;
       if (const Seconds value = kLatencyMetrics[1].of(request); !std::isnan(value)) {
         tpot[bin].push_back(value);
@@ -187,8 +187,7 @@ std::vector<Rule> traffic_rules(const NetworkResult& network) {
   return rules;
 }
 
-Section time_section(const Service& service, const ServiceResult& result, const ServiceSummary& summary,
-                     const std::vector<Rule>& rules) {
+Section time_section(const ServiceResult& result, const ServiceSummary& summary, const std::vector<Rule>& rules) {
   const std::vector<TimePoint> points = time_series(result);
   const std::size_t joined = points.size() / kMostTimePoints + 1;
   const auto series = [&](const char* name, double TimePoint::* member, double scale = 1) {
@@ -205,7 +204,7 @@ Section time_section(const Service& service, const ServiceResult& result, const 
     return out;
   };
   const Axis time{"time, s"};
-  Section section{.title = "Over time", .charts = arrival_charts(service, result, summary)};
+  Section section{.title = "Over time", .charts = arrival_charts(result, summary)};
   section.charts.push_back(
       {.title = "Batch and queue",
        .x = time,

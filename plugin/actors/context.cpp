@@ -122,6 +122,9 @@ void ServiceContext::route_at(Seconds time, Job job) {
 }
 
 void ServiceContext::retry(Seconds time, Job job) {
+  if (job.sink != nullptr && !job.sink->is_waiting()) {
+    return;  // the decode engine was lost first, and its job is retried
+  }
   release_source(time, job);
   RequestRecord& record = ledger[job.request.id];
   if (record.retries >= spec.retries) {
@@ -134,13 +137,16 @@ void ServiceContext::retry(Seconds time, Job job) {
 
 void ServiceContext::release_source(Seconds time, Job& job) {
   if (job.source != nullptr) {
-    releases_.emplace_back(time + kHandOff, std::move(job.source));
+    releases_.emplace_back([time, source = std::move(job.source)] { source->release(time + kHandOff); });
+  }
+  if (job.sink != nullptr) {
+    releases_.emplace_back([time, sink = std::move(job.sink)] { sink->close(time + kHandOff, KvEnd::kCancelled); });
   }
 }
 
 void ServiceContext::notify() {
-  for (const auto& [time, source] : std::exchange(releases_, {})) {
-    source->release(time);
+  for (const std::function<void()>& release : std::exchange(releases_, {})) {
+    release();
   }
   if (std::exchange(has_jobs_, false)) {
     scheduler_bell.ring();

@@ -81,6 +81,8 @@ class RunContext {
   bool stopped_ = false;
 };
 
+enum class KvEnd { kArrived, kFailed, kCancelled };
+
 /// The prefill engine that holds a request's KV for a decode engine to fetch.
 struct KvSource {
   const Pool* pool = nullptr;
@@ -90,6 +92,20 @@ struct KvSource {
   std::function<void(Seconds time)> release;  // may wake an actor
 };
 
+/// The blocks that a decode engine holds ready for a request's KV.
+struct KvSink {
+  const Pool* pool = nullptr;
+  std::vector<simgrid::s4u::Host*> gpus;  // of the one DP rank
+  std::int64_t id = 0;                    // of the request
+  int from = 0;                           // the tokens that are still to be sent
+  int to = 0;
+  std::function<bool()> is_waiting;                    // false once the engine is lost
+  std::function<void(Seconds time, KvEnd end)> close;  // may wake an actor; only the first call counts
+  int transfers = 0;                                   // under way
+  bool failed = false;
+  std::shared_ptr<KvSource> source;  // once the prefill has ended
+};
+
 struct ServiceContext {
   ServiceContext(RunContext& run_context, int service_index);
 
@@ -97,7 +113,7 @@ struct ServiceContext {
   void route_at(Seconds time, Job job);
   /// The job's attempt is lost: it starts again at `time` if it has a retry left, and fails otherwise.
   void retry(Seconds time, Job job);
-  /// Lets go of the KV that a prefill engine holds for the job, if any.
+  /// Lets go of what the other pool holds for the job, if anything: its KV, or the room for it.
   void release_source(Seconds time, Job& job);
 
   bool must_notify() const { return has_jobs_ || ledger.has_news || !releases_.empty(); }
@@ -115,7 +131,7 @@ struct ServiceContext {
 
  private:
   bool has_jobs_ = false;
-  std::vector<std::pair<Seconds, std::shared_ptr<KvSource>>> releases_;
+  std::vector<std::function<void()>> releases_;
 };
 
 }  // namespace kernelsight

@@ -23,36 +23,43 @@ EngineGroup::EngineGroup(Setup setup, Pipeline& pipeline, ReplicaMeter& meter, L
   // Past a local layer's window, the context that it reads no longer grows by one a step.
   const int window = setup_.model.local_window;
   setup_.merge_steps = setup_.merge_steps && (window == 0 || setup_.pool.engine.max_model_len <= window);
-  make_schedulers();
+  restart();
 }
 
-void EngineGroup::make_schedulers() {
-  schedulers_.clear();
-  for (KvConnector* connector : setup_.connectors) {
-    schedulers_.emplace_back(setup_.pool.engine, setup_.pool.memory, setup_.seed, connector);
-  }
-  on_the_way_.assign(schedulers_.size(), 0);
+void EngineGroup::restart() {
+  const EngineSettings& engine = setup_.pool.engine;
+  const std::size_t ranks = setup_.connectors.size();
+  scheduler_ = make_scheduler({engine, setup_.pool.memory, setup_.seed, setup_.connectors});
+  const double share = static_cast<double>(ranks) / engine.data_parallel_size;
+  front_end_ = std::make_unique<FrontEnd>(engine, *setup_.pool.host, share * engine.front_end.api_servers);
+  on_the_way_.assign(ranks, 0);
+  delivered_.resize(ranks);
+}
+
+int EngineGroup::outstanding(int rank) const {
+  const auto undealt = static_cast<int>(rank == 0 ? scheduler_->undealt().size() : 0);
+  return scheduler(rank).unfinished() + on_the_way_[rank] + undealt;
 }
 
 void EngineGroup::post(Seconds time, Message message, int rank, Job job) {
-  on_the_way_[rank] += message == Message::kArrival ? 1 : 0;
   const std::int64_t serial = job.serial;
   inbox_.push({time, static_cast<int>(message), serial, {rank, std::move(job)}});
 }
 
 double EngineGroup::kv_usage(int rank) const {
-  const BlockPool& pool = schedulers_[rank].cache().pool();
+  const BlockPool& pool = scheduler(rank).cache().pool();
   return 1 - static_cast<double>(pool.free()) / static_cast<double>(pool.usable());
 }
 
 Seconds EngineGroup::next_event() const {
-  return blocked_ ? pipeline_.next_end() : inbox_.next_time();
+  return blocked_ ? pipeline_.next_end() : std::min(inbox_.next_time(), requests_.next_time());
 }
 
 void EngineGroup::catch_up(Seconds limit) {
   for (Seconds time = next_event(); time <= limit; time = next_event()) {
     sample_before(time);
-    if (!merge(limit)) {
+    admit_requests(std::max(now_, time));
+    if ((blocked_ || inbox_.next_time() <= time) && !merge(limit)) {
       now_ = std::max(now_, time);
       pipeline_.advance(now_);
       iterate();
@@ -68,13 +75,13 @@ void EngineGroup::iterate() {
     }
     read_inbox();
     bool runs_model = false;
-    bool preempted = false;
-    if (std::any_of(schedulers_.begin(), schedulers_.end(), [](const Scheduler& s) { return s.wants_schedule(); })) {
-      runs_model = schedule(preempted);
+    bool freed = false;
+    if (scheduler_->wants_schedule()) {
+      runs_model = schedule(freed);
     }
     blocked_ = !runs_model || pipeline_.full();
-    if (!preempted && !pipeline_.has_work()) {
-      // vLLM would go on making empty batches. Nothing can change until a message comes.
+    if (!freed && !pipeline_.has_work()) {
+      // The engine would go on making empty batches. Nothing can change until a message comes.
       while (!pipeline_.empty()) {
         update();
       }
@@ -89,42 +96,61 @@ void EngineGroup::iterate() {
 void EngineGroup::read_inbox() {
   while (inbox_.next_time() <= now_) {
     auto [time, kind, serial, letter] = inbox_.pop();
-    Scheduler& scheduler = schedulers_[letter.rank];
     switch (static_cast<Message>(kind)) {
       case Message::kReleaseHold:
-        scheduler.release_hold(serial);
+        scheduler_->ranks()[letter.rank]->release_hold(serial);
         break;
       case Message::kLoadFinished:
       case Message::kLoadFailed:
-        scheduler.finish_load(serial, static_cast<Message>(kind) == Message::kLoadFinished);
+      case Message::kLoadCancelled:
+        end_load(letter.rank, serial, static_cast<Message>(kind));
         break;
       case Message::kArrival:
-        --on_the_way_[letter.rank];
-        if (const std::int64_t id = letter.job.request.id; !letter.job.prefilled_elsewhere) {
-          ledger_[id].queued_after = ledger_.age(id, now_);
-        }
-        scheduler.add(std::move(letter.job));
+        arrive(letter.rank, std::move(letter.job));
         break;
       case Message::kAbort:
-        if (Sequence* sequence = scheduler.abort(serial)) {
-          listener_.on_aborted(sequence->job, now_);
+        if (std::optional<Job> job = scheduler_->abort(serial)) {
+          listener_.on_aborted(*job, now_);
         }
         break;
     }
   }
 }
 
+// Whoever cancels a load sees to its request.
+void EngineGroup::end_load(int rank, std::int64_t serial, Message message) {
+  scheduler_->ranks()[rank]->finish_load(serial, message == Message::kLoadFinished);
+  if (message == Message::kLoadCancelled) {
+    scheduler_->abort(serial);
+  } else if (message == Message::kLoadFailed && !setup_.pool.engine.recomputes_failed_loads) {
+    if (const std::optional<Job> job = scheduler_->abort(serial)) {
+      ledger_.finish(job->request.id, now_ + kHandOff, Outcome::kFailedKvLoad);
+    }
+  }
+}
+
 // Returns whether any rank has work; the others then run a dummy pass.
-bool EngineGroup::schedule(bool& preempted) {
+bool EngineGroup::schedule(bool& freed) {
   bool runs_model = false;
   const std::span<BatchShape> shapes = pipeline_.push();
+  bool joined = false;
+  bool samples = false;
+  scheduler_->schedule();
   for (std::size_t rank = 0; rank < shapes.size(); ++rank) {
-    const Batch& batch = schedulers_[rank].schedule();
+    const Batch& batch = scheduler_->ranks()[rank]->newest_batch();
+    delivered_[rank] = &batch.joined;
+    joined = joined || !batch.joined.empty();
     note_batch(batch, shapes[rank]);
     runs_model = runs_model || !batch.entries.empty();
-    preempted = preempted || !batch.preempted.empty();
+    // A request that ends as it joins frees a slot, as a preemption frees blocks.
+    freed = freed || !batch.preempted.empty() || !batch.joined.empty();
+    samples = samples || std::any_of(batch.entries.begin(), batch.entries.end(),
+                                     [](const BatchEntry& entry) { return entry.yield > 0; });
   }
-  pipeline_.launch(runs_model, now_);
+  if (joined) {
+    deliver();
+  }
+  pipeline_.launch(runs_model, samples, now_);
   return runs_model;
 }
 
@@ -164,38 +190,15 @@ void EngineGroup::note_batch(const Batch& batch, BatchShape& shape) {
 
 void EngineGroup::update() {
   pipeline_.pop();
-  Seconds gap = 0;  // most requests of a batch have the same gap, which is counted once
-  double gaps = 0;
-  const auto count_gaps = [&] {
-    if (gaps > 0) {
-      ledger_.result.itl.add(gap, std::exchange(gaps, 0));
-    }
-  };
-  for (std::size_t rank = 0; rank < schedulers_.size(); ++rank) {
-    for (const auto& [sequence, tokens] : schedulers_[rank].update()) {
-      Job& job = sequence->job;
-      if (sequence->out == tokens) {
-        meter_.prompt_tokens += job.prefilled_elsewhere ? 0 : sequence->prompt;
-        listener_.on_first_token(job, now_);
-      } else if (!job.request.warmup) {
-        if (now_ - sequence->last_token != gap) {
-          count_gaps();
-          gap = now_ - sequence->last_token;
-        }
-        ++gaps;
-      }
-      sequence->last_token = now_;
-      meter_.output_tokens += job.prefill_only ? 0 : tokens;
-      if (sequence->state == SequenceState::kEnded) {
-        listener_.on_finished(static_cast<int>(rank), job, now_);
-      }
-    }
+  for (std::size_t rank = 0; rank < delivered_.size(); ++rank) {
+    delivered_[rank] = &scheduler_->ranks()[rank]->update();
   }
-  count_gaps();
+  deliver();
 }
 
 void EngineGroup::refuse_stall() const {
-  for (const Scheduler& scheduler : schedulers_) {
+  for (const RankScheduler* rank : scheduler_->ranks()) {
+    const RankScheduler& scheduler = *rank;
     if (scheduler.unfinished() > 0 && !scheduler.awaits_transfer()) {
       const Sequence& first = *scheduler.unfinished_sequences().front();
       throw SimulationError(
@@ -209,12 +212,12 @@ void EngineGroup::refuse_stall() const {
 
 void EngineGroup::sample_before(Seconds time) {
   while (meter_.next_sample() < time) {
-    ReplicaSample gauges;
-    for (int rank = 0; rank < static_cast<int>(schedulers_.size()); ++rank) {
-      const auto running = static_cast<int>(schedulers_[rank].running().size());
+    ReplicaSample gauges{.waiting = static_cast<std::int32_t>(scheduler_->undealt().size())};
+    for (int rank = 0; rank < std::ssize(on_the_way_); ++rank) {
+      const auto running = static_cast<int>(scheduler(rank).running().size());
       gauges.running += running;
-      gauges.waiting += schedulers_[rank].unfinished() - running;
-      gauges.kv_usage += static_cast<float>(kv_usage(rank) / static_cast<double>(schedulers_.size()));
+      gauges.waiting += scheduler(rank).unfinished() - running;
+      gauges.kv_usage += static_cast<float>(kv_usage(rank) / static_cast<double>(on_the_way_.size()));
     }
     meter_.sample(gauges);
   }
@@ -224,11 +227,7 @@ int EngineGroup::steady_steps() const {
   if (!setup_.merge_steps || !pipeline_.can_merge() || pipeline_.next_end() >= inbox_.next_time()) {
     return 0;
   }
-  int steps = std::numeric_limits<int>::max();
-  for (const Scheduler& scheduler : schedulers_) {
-    steps = std::min(steps, scheduler.steady_steps());
-  }
-  return steps;
+  return scheduler_->steady_steps();
 }
 
 // Takes as many steps of a steady run as end by `limit`, without visiting each request in each step.
@@ -239,44 +238,42 @@ bool EngineGroup::merge(Seconds limit) {
   if (most == 0) {
     return false;
   }
-  WeightedHistogram& itl = ledger_.result.itl;
-  double measured = 0;
-  for (const Scheduler& scheduler : schedulers_) {
-    for (const Sequence* sequence : scheduler.running()) {
-      if (!sequence->job.request.warmup) {
-        itl.add(end - sequence->last_token, 1);
-        ++measured;
-      }
-    }
+  std::int64_t running = 0;
+  for (const RankScheduler* rank : scheduler_->ranks()) {
+    running += std::ssize(rank->running());
   }
-  int steps = 1;
-  for (; steps < most; ++steps) {
-    const Seconds next = pipeline_.quiet_end(steps, end);
-    if (next > limit || next >= inbox_.next_time()) {
+  step_ends_.clear();
+  while (true) {
+    step_ends_.push_back(end);
+    front_end_->send(end, static_cast<double>(running), static_cast<double>(running));
+    if (std::ssize(step_ends_) == most) {
+      break;
+    }
+    const Seconds next = pipeline_.quiet_end(static_cast<int>(step_ends_.size()), end);
+    if (next > limit) {
+      break;
+    }
+    admit_requests(next);
+    if (next >= inbox_.next_time()) {
       break;
     }
     pipeline_.count_quiet_step();
-    if (measured > 0) {
-      itl.add(next - end, measured);
-    }
     end = next;
   }
+
+  const auto steps = static_cast<int>(step_ends_.size());
   now_ = end;
   pipeline_.skip(steps, now_);
-  for (Scheduler& scheduler : schedulers_) {
-    scheduler.advance(steps);
-    meter_.output_tokens += steps * static_cast<std::int64_t>(scheduler.running().size());
-    for (Sequence* sequence : scheduler.running()) {
-      sequence->last_token = now_;
-    }
-  }
+  stream_steady_run();
+  scheduler_->advance(steps);
+  meter_.output_tokens += steps * running;
   return true;
 }
 
 Seconds EngineGroup::next_visible_event() {
   Seconds end = next_event();
   const int steps = std::min(steady_steps(), kMostStepsAhead);
-  for (int ahead = 1; ahead <= steps && end < inbox_.next_time(); ++ahead) {
+  for (int ahead = 1; ahead <= steps && end < std::min(inbox_.next_time(), requests_.next_time()); ++ahead) {
     end = pipeline_.quiet_end(ahead, end);
   }
   return end;
@@ -285,18 +282,19 @@ Seconds EngineGroup::next_visible_event() {
 std::vector<Job> EngineGroup::reset(Seconds time) {
   sample_before(time);
   now_ = std::max(now_, time);
-  std::vector<Job> lost;
-  for (const Scheduler& scheduler : schedulers_) {
-    for (const Sequence* sequence : scheduler.unfinished_sequences()) {
+  std::vector<Job> lost(scheduler_->undealt().begin(), scheduler_->undealt().end());
+  for (const RankScheduler* rank : scheduler_->ranks()) {
+    for (const Sequence* sequence : rank->unfinished_sequences()) {
       lost.push_back(sequence->job);
     }
   }
+  admit_requests(kLongestRun);
   while (!inbox_.empty()) {
     if (auto item = inbox_.pop(); static_cast<Message>(item.kind) == Message::kArrival) {
       lost.push_back(std::move(item.payload.job));
     }
   }
-  make_schedulers();
+  restart();
   pipeline_.clear();
   blocked_ = false;
   meter_.set_busy(false, now_);

@@ -1,15 +1,16 @@
-// vLLM's engine loop in time: one scheduler, or several data-parallel ones in lock-step, over one pipeline.
+// An engine's loop in time: its API server, and one rank or several data-parallel ones in lock-step, over one pipeline.
 //
 // The group keeps its own timeline and never calls SimGrid. It may lag behind the clock for as long as nobody depends
 // on it; whoever reads or disturbs it first calls catch_up().
 #pragma once
 
-#include <deque>
+#include <memory>
 #include <vector>
 
 #include "plugin/actors/agenda.hpp"
 #include "plugin/actors/ledger.hpp"
 #include "plugin/actors/pipeline.hpp"
+#include "plugin/serving/front_end.hpp"
 #include "plugin/serving/scheduler.hpp"
 
 namespace kernelsight {
@@ -18,13 +19,15 @@ struct Model;
 struct Pool;
 
 /// What reaches an engine from outside. It reads them between iterations, those of one instant in this order.
-enum class Message { kReleaseHold, kLoadFinished, kLoadFailed, kArrival, kAbort };
+enum class Message { kReleaseHold, kLoadFinished, kLoadFailed, kLoadCancelled, kArrival, kAbort };
 
 class EngineListener {
  public:
   virtual ~EngineListener() = default;
+  /// These two are given the time at which the API server sends the token.
   virtual void on_first_token(const Job& job, Seconds time) = 0;
-  virtual void on_finished(int rank, Job& job, Seconds time) = 0;
+  virtual void on_finished(Job& job, Seconds time) = 0;
+  virtual void on_prefilled(int rank, Job& job, Seconds time) = 0;
   virtual void on_aborted(Job& job, Seconds time) = 0;
 };
 
@@ -42,8 +45,11 @@ class EngineGroup {
 
   EngineGroup(Setup setup, Pipeline& pipeline, ReplicaMeter& meter, Ledger& ledger, EngineListener& listener);
 
-  /// Only `job.serial` matters, except in an arrival.
+  /// Only `job.serial` matters. A request comes by request().
   void post(Seconds time, Message message, int rank, Job job);
+
+  /// A request reaches the API server.
+  void request(Seconds time, int rank, Job job);
 
   /// Runs every event up to and including `limit`.
   void catch_up(Seconds limit);
@@ -57,8 +63,8 @@ class EngineGroup {
   /// Completes the samples, up to one at or past `end`.
   void finish(Seconds end);
 
-  const Scheduler& scheduler(int rank) const { return schedulers_[rank]; }
-  int outstanding(int rank) const { return schedulers_[rank].unfinished() + on_the_way_[rank]; }
+  const RankScheduler& scheduler(int rank) const { return *scheduler_->ranks()[rank]; }
+  int outstanding(int rank) const;
   double kv_usage(int rank) const;
 
  private:
@@ -67,10 +73,11 @@ class EngineGroup {
     Job job;
   };
 
-  void make_schedulers();
+  void restart();
   void iterate();
   void read_inbox();
-  bool schedule(bool& preempted);
+  void end_load(int rank, std::int64_t serial, Message message);
+  bool schedule(bool& freed);
   void note_batch(const Batch& batch, BatchShape& shape);
   void update();
   void refuse_stall() const;
@@ -78,13 +85,30 @@ class EngineGroup {
   int steady_steps() const;
   bool merge(Seconds limit);
 
+  // Between the clients and the scheduler: engine_clients.cpp.
+  void admit_requests(Seconds until) {
+    while (requests_.next_time() <= until) {
+      admit_request();
+    }
+  }
+  void admit_request();
+  void arrive(int rank, Job job);
+  bool queue_is_full(const Job& job) const;
+  void deliver();
+  void stream_steady_run();
+
   Setup setup_;
   Pipeline& pipeline_;
   ReplicaMeter& meter_;
   Ledger& ledger_;
   EngineListener& listener_;
-  std::deque<Scheduler> schedulers_;
-  std::vector<int> on_the_way_;  // arrivals in the inbox, by rank
+  std::unique_ptr<Scheduler> scheduler_;
+  std::unique_ptr<FrontEnd> front_end_;
+  std::vector<int> on_the_way_;                                // requests that the scheduler has yet to see, by rank
+  Agenda<Addressed> requests_;                                 // on their way into the API server
+  std::vector<const std::vector<SequenceTokens>*> delivered_;  // by rank
+  std::vector<Seconds> step_ends_;                             // of the steady run being taken
+  std::vector<double> streams_by_phase_;
   Agenda<Addressed> inbox_;
   Seconds now_ = 0;
   bool blocked_ = false;  // waiting for the oldest batch; otherwise idle

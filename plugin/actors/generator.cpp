@@ -5,12 +5,13 @@
 #include <algorithm>
 
 #include "plugin/deployment/deployment.hpp"
+#include "plugin/results/latency.hpp"
 
 namespace kernelsight {
 namespace {
 
 RequestEvent::Status status_of(Outcome outcome) {
-  if (outcome == Outcome::kRejectedTooLong || outcome == Outcome::kRejectedNoRoom) {
+  if (is_rejected({.outcome = outcome})) {
     return RequestEvent::Status::kRejected;
   }
   return outcome == Outcome::kCompleted ? RequestEvent::Status::kCompleted : RequestEvent::Status::kFailed;

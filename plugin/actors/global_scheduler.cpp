@@ -20,6 +20,22 @@ constexpr Seconds kRetryPause = 1;
 /// The HTTP round trip of a refusal, at the least. It keeps a closed loop of refused requests moving in time.
 constexpr Seconds kQuickestRefusal = 1e-3;
 
+/// TensorRT-LLM's ranks in lock-step share one queue, so for them the choice does not matter.
+RouterKind rank_router(EngineKind engine, bool in_lock_step) {
+  if (engine == EngineKind::kVllm) {
+    return RouterKind::kVllm;
+  }
+  return engine == EngineKind::kTrtllm && !in_lock_step ? RouterKind::kLeastOutstanding : RouterKind::kRoundRobin;
+}
+
+/// Without chunks, TensorRT-LLM takes no prompt that a step cannot hold.
+bool is_too_long(const Pool& pool, int input_tokens, int output_tokens) {
+  const EngineSettings& engine = pool.engine;
+  return std::int64_t{input_tokens} + output_tokens > engine.max_model_len ||
+         (engine.kind == EngineKind::kTrtllm && !engine.enable_chunked_prefill && pool.role != PoolRole::kDecode &&
+          input_tokens > engine.max_num_batched_tokens);
+}
+
 }  // namespace
 
 /// Reading a target brings its engines up to now.
@@ -116,7 +132,8 @@ void GlobalScheduler::add_replica(int pool) {
   const int together = service_.spec.model->is_moe() ? ranks : 1;
   const auto number = static_cast<int>(replicas_.size());
   const std::vector<CacheTier*> tiers = make_tiers(settings);
-  Replica replica{pool, {.router = make_router({.kind = RouterKind::kVllm}, Random(0, ""))}};
+  Replica replica{pool,
+                  {.router = make_router({.kind = rank_router(settings.engine.kind, together > 1)}, Random(0, ""))}};
   for (int first = 0; first < ranks; first += together) {
     ReplicaActor& actor =
         actors_.emplace_back(ReplicaActor::Setup{service_, settings, pricers_[pool], number, first, together, tiers});
@@ -186,6 +203,13 @@ void GlobalScheduler::route(Seconds time, Job job) {
     return;
   }
   job.serial = ++serials_;
+  const auto makes_room_first = [](const Pool& pool) {
+    return pool.role == PoolRole::kDecode && pool.engine.kind == EngineKind::kSglang;
+  };
+  if (!job.prefilled_elsewhere && job.sink == nullptr &&
+      std::any_of(service_.spec.pools.begin(), service_.spec.pools.end(), makes_room_first)) {
+    job.prefilled_elsewhere = job.awaits_prefill = true;
+  }
   Choice& stage = job.prefilled_elsewhere ? decode_ : entry_;
   const int target = choose(stage, job, time);
   if (target < 0) {
@@ -196,14 +220,16 @@ void GlobalScheduler::route(Seconds time, Job job) {
   const Pool& pool = chosen.pool;
   job.prefill_only = pool.role == PoolRole::kPrefill;
   const int output_tokens = job.prefill_only ? 1 : request.output_tokens;
-  const bool too_long = std::int64_t{request.input_tokens} + output_tokens > pool.engine.max_model_len;
+  const bool too_long = is_too_long(pool, request.input_tokens, output_tokens);
   if (too_long || !fits_in_pool(pool.engine, pool.memory, request.input_tokens, output_tokens)) {
     service_.ledger.finish(request.id, time + std::max(kQuickestRefusal, pool.host->admission_delay),
                            too_long ? Outcome::kRejectedTooLong : Outcome::kRejectedNoRoom);
     service_.release_source(time, job);
     return;
   }
-  service_.ledger[request.id].replica = chosen.replica;
+  if (job.sink == nullptr) {
+    service_.ledger[request.id].replica = chosen.replica;
+  }
   Choice& ranks = replicas_[chosen.replica].ranks;
   const Rank rank = ranks.targets[ranks.targets.size() == 1 ? 0 : choose(ranks, job, time)][0];
   rank.actor->submit(time, rank.index, std::move(job));

@@ -6,18 +6,17 @@
 #include "plugin/actors/replica_actor.hpp"
 
 namespace kernelsight {
-namespace {
-
-void warn_of_lost_kv(RunContext& run) {
-  warn(run.result.warnings, "kv_recomputed",
-       "a fault cut off a cache load or a KV transfer, so the engine that waited for it computed those tokens itself");
-}
-
-}  // namespace
-
 bool moves_kv(const Service& service) {
   return !service.cache_tiers.empty() || std::any_of(service.pools.begin(), service.pools.end(),
                                                      [](const Pool& pool) { return pool.role == PoolRole::kPrefill; });
+}
+
+void KvMover::warn_of_lost_kv() const {
+  if (actor_.setup().pool.engine.recomputes_failed_loads) {
+    warn(
+        actor_.setup().service.run.result.warnings, "kv_recomputed",
+        "a fault cut off a cache load or a KV transfer, so the engine that waited for it computed those tokens itself");
+  }
 }
 
 KvMover::KvMover(ReplicaActor& actor, int rank)
@@ -28,7 +27,7 @@ KvMover::KvMover(ReplicaActor& actor, int rank)
       writes_(actor.setup().tiers.size()) {}
 
 int KvMover::reachable_tokens(const Sequence& sequence, int local) {
-  if (sequence.job.source != nullptr) {
+  if (sequence.job.source != nullptr || sequence.job.awaits_prefill) {
     return sequence.prompt;
   }
   const ReplicaActor::Setup& setup = actor_.setup();
@@ -41,8 +40,8 @@ int KvMover::reachable_tokens(const Sequence& sequence, int local) {
 }
 
 void KvMover::start_load(Sequence& sequence, int from, int to) {
-  if (sequence.job.source != nullptr) {
-    fetch_from_prefill(sequence, to - from);
+  if (sequence.job.source != nullptr || sequence.job.awaits_prefill) {
+    expect_prefill(sequence, from, to);
     return;
   }
   Ledger& ledger = actor_.setup().service.ledger;
@@ -98,7 +97,7 @@ void KvMover::account_for(const Load& load, Seconds end) {
     record.cache_load += static_cast<float>(end - load.asked_at);
   }
   if (load.failed) {
-    warn_of_lost_kv(service.run);
+    warn_of_lost_kv();
     return;
   }
   for (std::size_t tier = 0; tier < writes_.size(); ++tier) {
@@ -107,44 +106,10 @@ void KvMover::account_for(const Load& load, Seconds end) {
   }
 }
 
-void KvMover::fetch_from_prefill(Sequence& sequence, int tokens) {
-  ServiceContext& service = actor_.setup().service;
-  const std::shared_ptr<KvSource> source = std::move(sequence.job.source);
-  std::vector<Transfer> transfers;
-  Bytes total = 0;
-  std::vector<KvShare>& shares = shares_[&source->pool->engine];
-  if (shares.empty()) {
-    shares = kv_shares(*service.spec.model, source->pool->engine, actor_.setup().pool.engine);
-  }
-  for (const KvShare& share : shares) {
-    transfers.push_back({source->gpus[share.from], actor_.gpus_of(rank_)[share.to],
-                         share.bytes_per_token * tokens + share.bytes_per_request});
-    total += transfers.back().bytes;
-  }
-  // If the prefill engine or the way to it is lost, the decode engine computes the prompt itself, as vLLM does.
-  const WorkDone done = [this, &service, source, total, epoch = actor_.epoch(), id = sequence.job.request.id,
-                         serial = sequence.job.serial](Seconds end, bool succeeded) {
-    const bool arrived = succeeded && source->is_intact();
-    service.ledger.result.kv_transfer_bytes += arrived ? total : 0;
-    if (epoch == actor_.epoch()) {
-      if (!arrived) {
-        warn_of_lost_kv(service.run);
-      }
-      service.ledger[id].kv_transfer = static_cast<float>(end - source->prefilled_at);
-      actor_.post(end + kHandOff, arrived ? Message::kLoadFinished : Message::kLoadFailed, rank_, {.serial = serial});
-    }
-    source->release(end + kHandOff);
-  };
-  actor_.defer([&service, source, transfers = std::move(transfers), done] {
-    if (source->is_intact()) {
-      service.run.send("kv-transfer", transfers, done);
-    } else {
-      done(service.run.now(), false);
-    }
-  });
-}
-
 void KvMover::on_computed(Sequence& sequence, int tokens) {
+  if (sequence.job.sink != nullptr && tokens < sequence.prompt && tokens > sequence.job.sink->from) {
+    send(sequence.job.sink, actor_.setup().pool, actor_.gpus_of(rank_), tokens);
+  }
   const int block_size = actor_.setup().pool.engine.block_size;
   tokens = tokens / block_size * block_size;
   for (std::size_t tier = 0; tier < writes_.size(); ++tier) {

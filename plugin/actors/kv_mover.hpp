@@ -3,17 +3,21 @@
 
 #include <deque>
 #include <functional>
+#include <map>
+#include <memory>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
 #include "plugin/network/network.hpp"
 #include "plugin/serving/cache_tier.hpp"
 #include "plugin/serving/kv_layout.hpp"
-#include "plugin/serving/scheduler.hpp"
+#include "plugin/serving/rank_scheduler.hpp"
 
 namespace kernelsight {
 
 class ReplicaActor;
+struct Pool;
 
 /// Whether the service has cache tiers or a prefill pool.
 bool moves_kv(const Service& service);
@@ -25,6 +29,9 @@ class KvMover : public KvConnector {
   int reachable_tokens(const Sequence& sequence, int local) override;
   void start_load(Sequence& sequence, int from, int to) override;
   void on_computed(Sequence& sequence, int tokens) override;
+
+  /// The prefill has ended: sends what the decode engine still lacks.
+  void push_rest(std::shared_ptr<KvSink> sink, std::shared_ptr<KvSource> source);
 
   /// The engine is lost, and the host tier with it.
   void reset();
@@ -53,7 +60,12 @@ class KvMover : public KvConnector {
     std::unordered_map<std::uint64_t, int> promised;  // tokens of each extent that are on their way
   };
 
-  void fetch_from_prefill(Sequence& sequence, int tokens);
+  // kv_handover.cpp
+  void expect_prefill(Sequence& sequence, int from, int to);
+  void send(const std::shared_ptr<KvSink>& sink, const Pool& sender, std::span<simgrid::s4u::Host* const> gpus,
+            int end_token);
+
+  void warn_of_lost_kv() const;
   void continue_loading(Seconds now);
   void account_for(const Load& load, Seconds end);
   void queue_write(std::size_t tier, Sequence& sequence, int tokens);
@@ -63,8 +75,8 @@ class KvMover : public KvConnector {
   ReplicaActor& actor_;
   int rank_;
   Bytes bytes_per_gpu_token_;
-  std::unordered_map<const EngineSettings*, std::vector<KvShare>> shares_;  // by sender
-  TierMatch match_;                                                         // of the request last asked about
+  std::map<std::pair<const Pool*, const Pool*>, std::vector<KvShare>> shares_;  // by sender and receiver
+  TierMatch match_;                                                             // of the request last asked about
   std::deque<Load> loads_;
   std::vector<WriteQueue> writes_;
 };

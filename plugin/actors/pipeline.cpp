@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "plugin/actors/agenda.hpp"
-#include "plugin/serving/scheduler.hpp"
+#include "plugin/serving/rank_scheduler.hpp"
 #include "predictors/step/step_pricer.hpp"
 
 namespace kernelsight {
@@ -24,7 +24,8 @@ void lengthen(BatchShape& shape, int steps) {
 Pipeline::Pipeline(const EngineSettings& engine, int ranks, StepPricer& pricer, ReplicaNetwork& network,
                    ReplicaMeter& meter, Hooks hooks)
     : stages_(engine.pipeline_parallel_size),
-      one_at_a_time_(engine.async_scheduling || stages_ == 1),
+      one_at_a_time_(!stages_overlap(engine)),
+      chunks_overlap_(engine.pipeline_rule == PipelineRule::kChunksOverlap && stages_ > 1),
       pricer_(pricer),
       network_(network),
       meter_(meter),
@@ -48,9 +49,10 @@ std::span<BatchShape> Pipeline::push() {
   return flight.ranks;
 }
 
-void Pipeline::launch(bool runs_model, Seconds now) {
+void Pipeline::launch(bool runs_model, bool samples, Seconds now) {
   Flight& flight = flights_[flights_.size() - 1];
   flight.runs_model = runs_model;
+  flight.samples = samples;
   flight.state = runs_model ? State::kBetweenPhases : State::kDone;
   flight.phase = {};
   flight.ends = kNever;
@@ -99,11 +101,13 @@ void Pipeline::start_phases(Seconds now) {
     if (flight.state == State::kDone) {
       continue;
     }
-    if (flight.state == State::kBetweenPhases &&
+    // With more batches in flight than stages, one needs the samples of the batch that is a whole pipeline ahead.
+    const auto depth = static_cast<std::size_t>(stages_);
+    if (flight.state == State::kBetweenPhases && (i < depth || flights_[i - depth].state == State::kDone) &&
         flight.phase.stage + (flight.phase.is_handover ? 1 : 0) < first_taken) {
       start_phase(flight, now);
     }
-    if (one_at_a_time_) {
+    if (one_at_a_time_ && (flight.samples || !chunks_overlap_)) {
       return;
     }
     first_taken = flight.phase.stage;

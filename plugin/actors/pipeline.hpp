@@ -36,7 +36,7 @@ class Pipeline {
   bool has_work() const;  // a batch that is not empty
   /// Queues a batch and returns its shapes to fill in; launch() follows.
   std::span<BatchShape> push();
-  void launch(bool runs_model, Seconds now);
+  void launch(bool runs_model, bool samples, Seconds now);
   Seconds next_end() const;
   /// Ends the phases that are due, and starts those that then can.
   void advance(Seconds now);
@@ -75,6 +75,7 @@ class Pipeline {
     std::vector<BatchShape> ranks;
     StepCost cost;
     bool runs_model = false;
+    bool samples = false;  // some request gets a token from it
     State state = State::kDone;
     Phase phase;  // the current one, or the next
     Seconds began = 0;
@@ -93,8 +94,8 @@ class Pipeline {
   Flight* find_unsent();
 
   int stages_;
-  /// With async scheduling each stage waits for the samples of the batch before, so batches do not overlap.
-  bool one_at_a_time_;
+  bool one_at_a_time_;   // each stage waits for the samples of the batch before,
+  bool chunks_overlap_;  // unless that has none
   StepPricer& pricer_;
   ReplicaNetwork& network_;
   ReplicaMeter& meter_;

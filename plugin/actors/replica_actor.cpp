@@ -101,13 +101,17 @@ void ReplicaActor::run() {
 
 void ReplicaActor::post(Seconds time, Message message, int rank, Job job) {
   engine_.post(time, message, rank, std::move(job));
+  wake_by(time);
+}
+
+void ReplicaActor::wake_by(Seconds time) {
   if (time + (follows_clock() ? kReplicaLag : kLongestLag) < wakes_at_) {
     wake();
   }
 }
 
 void ReplicaActor::submit(Seconds time, int rank, Job job) {
-  if (cpu_ == nullptr) {
+  if (cpu_ == nullptr || job.sink != nullptr) {
     admit(time, rank, std::move(job));
     return;
   }
@@ -130,13 +134,8 @@ void ReplicaActor::submit(Seconds time, int rank, Job job) {
 }
 
 void ReplicaActor::admit(Seconds time, int rank, Job job) {
-  const HostConstants& host = *setup_.pool.host;
-  const Seconds ready =
-      time + std::max(kHandOff, host.admission_delay + host.admission_per_token * job.request.input_tokens);
-  if (const Seconds deadline = setup_.service.ledger.deadline(job.request.id); deadline <= kLongestRun) {
-    engine_.post(std::max(deadline, ready), Message::kAbort, rank, {.serial = job.serial});
-  }
-  post(ready, Message::kArrival, rank, std::move(job));
+  engine_.request(time + kHandOff, rank, std::move(job));
+  wake_by(time + kHandOff);
 }
 
 const EngineGroup& ReplicaActor::engine_at(Seconds time) {
@@ -146,12 +145,13 @@ const EngineGroup& ReplicaActor::engine_at(Seconds time) {
 
 template <typename Receiver>
 void ReplicaActor::reply(Seconds time, Receiver received) {
-  const Seconds delay = std::max(kHandOff, setup_.pool.host->reply_delay);
+  const Seconds reply_delay = std::max(kHandOff, setup_.pool.host->reply_delay);
   if (cpu_ == nullptr) {
-    received(time + delay, true);
+    received(time + reply_delay, true);
     return;
   }
-  defer([this, time, delay, received] {
+  // The bytes cross the network now, and the wait in the API server is added afterwards.
+  defer([this, time = engine_.now(), delay = reply_delay + (time - engine_.now()), received] {
     RunContext& run = setup_.service.run;
     run.send("reply", {{cpu_, run.network->frontend(), kEnvelopeBytes}}, [=, this](Seconds end, bool ok) {
       if (!ok) {
@@ -170,21 +170,22 @@ void ReplicaActor::on_first_token(const Job& job, Seconds time) {
   }
 }
 
-void ReplicaActor::on_finished(int rank, Job& job, Seconds time) {
+void ReplicaActor::on_finished(Job& job, Seconds time) {
   ServiceContext& service = setup_.service;
-  if (!job.prefill_only) {
-    reply(time, [&service, request = job.request](Seconds at_client, bool delivered) {
-      if (!delivered) {
-        service.retry(at_client, {request});
-        return;
-      }
-      if (request.output_tokens == 1) {
-        service.ledger[request.id].first_token = at_client;
-      }
-      service.ledger.finish(request.id, at_client, Outcome::kCompleted);
-    });
-    return;
-  }
+  service.release_source(engine_.now(), job);
+  reply(time, [&service, request = job.request](Seconds at_client, bool delivered) {
+    if (!delivered) {
+      service.retry(at_client, {request});
+      return;
+    }
+    if (request.output_tokens == 1) {
+      service.ledger[request.id].first_token = at_client;
+    }
+    service.ledger.finish(request.id, at_client, Outcome::kCompleted);
+  });
+}
+
+void ReplicaActor::on_prefilled(int rank, Job& job, Seconds time) {
   const auto is_intact = [this, epoch = epoch_] { return epoch == epoch_; };
   const auto release = [this, is_intact, rank, serial = job.serial](Seconds at) {
     if (is_intact()) {
@@ -192,10 +193,14 @@ void ReplicaActor::on_finished(int rank, Job& job, Seconds time) {
     }
   };
   const auto gpus = gpus_of(rank);
-  KvSource source{&setup_.pool, {gpus.begin(), gpus.end()}, time, is_intact, release};
-  service.route_at(
-      time + kHandOff,
-      {.request = job.request, .prefilled_elsewhere = true, .source = std::make_shared<KvSource>(std::move(source))});
+  auto source =
+      std::make_shared<KvSource>(KvSource{&setup_.pool, {gpus.begin(), gpus.end()}, time, is_intact, release});
+  if (job.sink != nullptr) {
+    movers_[rank]->push_rest(std::move(job.sink), std::move(source));
+    return;
+  }
+  setup_.service.route_at(time + kHandOff,
+                          {.request = job.request, .prefilled_elsewhere = true, .source = std::move(source)});
 }
 
 void ReplicaActor::on_aborted(Job& job, Seconds time) {

@@ -33,7 +33,7 @@ class ReplicaActor : private EngineListener {
   void run();
   void wake() { RunContext::ring(bell_); }
 
-  /// Sends the job from the front end, if there is one, and queues it after the host's admission delay.
+  /// Sends the job from the front end, if there is one, to the engine's API server.
   void submit(Seconds time, int rank, Job job);
   void post(Seconds time, Message message, int rank, Job job);
   /// For the engine's own callbacks, which must not call SimGrid: the actor does it as soon as it can.
@@ -59,10 +59,12 @@ class ReplicaActor : private EngineListener {
 
  private:
   void on_first_token(const Job& job, Seconds time) override;
-  void on_finished(int rank, Job& job, Seconds time) override;
+  void on_finished(Job& job, Seconds time) override;
+  void on_prefilled(int rank, Job& job, Seconds time) override;
   void on_aborted(Job& job, Seconds time) override;
 
   EngineGroup::Setup engine_setup();
+  void wake_by(Seconds time);
   void admit(Seconds time, int rank, Job job);
   /// Calls received(time at the client, whether it got there).
   template <typename Receiver>

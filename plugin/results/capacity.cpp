@@ -7,7 +7,9 @@
 #include <numeric>
 
 #include "plugin/deployment/service.hpp"
+#include "plugin/serving/rank_scheduler.hpp"
 #include "predictors/model/model.hpp"
+#include "predictors/step/host_constants.hpp"
 
 namespace kernelsight {
 namespace {
@@ -59,6 +61,21 @@ class Estimator {
       : model_(*service.model), pool_(service.pools[pool]), index_(pool), mix_(mix), stage_times_(stage_times) {}
 
   ReplicaCapacity estimate() const {
+    ReplicaCapacity capacity = of_the_gpus();
+    // When the API server falls behind, chunks merge, so their work does not limit it.
+    const HostConstants& host = *pool_.host;
+    const double output = pool_.role == PoolRole::kPrefill ? 1 : mix_.output;
+    const Seconds work = std::max(host.request_work + output * host.token_work,
+                                  host.admission_per_token * (mix_.computed + mix_.cached));
+    if (const int processes = pool_.engine.front_end.api_servers; capacity.requests_per_second * work > processes) {
+      capacity.requests_per_second = processes / work;
+      capacity.limit = ReplicaCapacity::Limit::kApiServer;
+    }
+    return capacity;
+  }
+
+ private:
+  ReplicaCapacity of_the_gpus() const {
     using Limit = ReplicaCapacity::Limit;
     const EngineSettings& engine = pool_.engine;
     const double budget = engine.max_num_batched_tokens;
@@ -70,16 +87,18 @@ class Estimator {
     const auto [largest, limit] =
         std::min({std::pair{kv_batch(), Limit::kKvCache},
                   std::pair{static_cast<double>(engine.max_num_seqs), Limit::kMaxNumSeqs},
-                  std::pair{batches() * budget / (tokens_per_decode() + prefill_per_decode()), Limit::kTokenBudget}});
+                  std::pair{engine.kind == EngineKind::kSglang
+                                ? kNever
+                                : batches() * budget / (tokens_per_decode() + prefill_per_decode()),
+                            Limit::kTokenBudget}});
     const double batch = std::max(1.0, largest);
     const double rate = rate_at(batch, budget);
     const bool binds = rate_at(2 * batch, 2 * budget) > kBindingGain * rate;
     return {engine.data_parallel_size * rate, batch, binds ? limit : Limit::kStepTime};
   }
 
- private:
-  /// Without async scheduling, the requests of a pipeline divide among one batch for each stage.
-  double batches() const { return pool_.engine.async_scheduling ? 1 : pool_.engine.pipeline_parallel_size; }
+  /// Where stages overlap, the requests of a pipeline divide among one batch for each.
+  double batches() const { return stages_overlap(pool_.engine) ? pool_.engine.pipeline_parallel_size : 1; }
 
   double tokens_per_decode() const { return 1 + pool_.engine.speculation.draft_tokens; }
 
@@ -88,7 +107,8 @@ class Estimator {
     const Speculation& speculation = pool_.engine.speculation;
     double yield = 1;
     for (int draft = 1; draft <= speculation.draft_tokens; ++draft) {
-      yield += std::pow(speculation.acceptance_rate, draft);
+      yield += speculation.acceptance_rate *
+               std::pow(speculation.later_acceptance_rate.value_or(speculation.acceptance_rate), draft - 1);
     }
     return std::max(1.0, mix_.output / yield);
   }
@@ -130,14 +150,19 @@ class Estimator {
   /// The time between two batches: the slowest stage's if they follow each other down the pipeline.
   Seconds period(const BatchShape& batch, bool overlapped) const {
     const std::vector<Seconds> stages = stage_times_(index_, batch);
-    return overlapped && !pool_.engine.async_scheduling ? *std::max_element(stages.begin(), stages.end())
-                                                        : std::accumulate(stages.begin(), stages.end(), 0.0);
+    return overlapped && stages_overlap(pool_.engine) ? *std::max_element(stages.begin(), stages.end())
+                                                      : std::accumulate(stages.begin(), stages.end(), 0.0);
   }
 
   double rate_at(double batch, double budget) const {
     const bool overlapped = batch >= batches();
     const double decodes = overlapped ? batch / batches() : batch;
     const double owed = decodes * prefill_per_decode();  // prompt tokens for each step
+    if (owed > 0 && pool_.engine.kind == EngineKind::kSglang && !pool_.engine.sglang.mixed_chunks) {
+      const double alone = std::min(mix_.computed, budget);  // its prompts have steps of their own
+      return decodes / steps_per_request() /
+             (period(shape(decodes, 0), overlapped) + owed / alone * period(shape(0, alone), overlapped));
+    }
     const double chunk = std::max(owed, std::min(mix_.computed, budget - decodes * tokens_per_decode()));
     const double mixed = owed > 0 ? owed / chunk : 0;
     Seconds step = 0;

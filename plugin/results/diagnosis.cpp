@@ -9,6 +9,7 @@
 #include "plugin/results/latency.hpp"
 #include "plugin/workload/workload_spec.hpp"
 #include "predictors/model/model.hpp"
+#include "predictors/step/host_constants.hpp"
 #include "support/text.hpp"
 
 namespace kernelsight {
@@ -88,6 +89,19 @@ std::string percent(double share) {
   return fmt::format("{:.0f}%", 100 * share);
 }
 
+Bottleneck api_server_bottleneck(const std::string& evidence) {
+  return {"api_server",
+          fmt::format("The API server is the bottleneck: {}. More of its processes would help.", evidence)};
+}
+
+/// The mean time for which a request waited its turn in the API server.
+Seconds api_server_wait(const Service& service, const ServingSummary& summary) {
+  const HostConstants& host = *service.pools.front().host;
+  const double prompt = static_cast<double>(summary.input_tokens) / static_cast<double>(summary.completed);
+  return summary.ttft_parts.admission -
+         (host.admission_delay + host.proxy_delay + host.request_work + host.admission_per_token * prompt);
+}
+
 std::optional<Bottleneck> batch_limit(const Service& service, const ServiceResult& result) {
   const RoleCapacity roles = capacity_by_role(service, result);
   if (roles.prefill > 0 && roles.decode > 0) {
@@ -113,6 +127,9 @@ std::optional<Bottleneck> batch_limit(const Service& service, const ServiceResul
       return Bottleneck{"token_budget", fmt::format("max_num_batched_tokens is the bottleneck: a step takes {} tokens, "
                                                     "and a larger one would serve more.",
                                                     with_commas(engine.max_num_batched_tokens))};
+    case ReplicaCapacity::Limit::kApiServer:
+      return api_server_bottleneck(
+          fmt::format("it handles about {:.3g} of these requests a second", capacity.requests_per_second));
     case ReplicaCapacity::Limit::kStepTime:
       break;
   }
@@ -202,6 +219,9 @@ Bottleneck find_bottleneck(const Service& service, const ServiceResult& result, 
     return {"contention", fmt::format("Contention on the network is the bottleneck: steps take {:.2f} times as long as "
                                       "on an idle network.",
                                       summary.time.slowdown())};
+  }
+  if (const Seconds wait = api_server_wait(service, summary); wait > half_of_ttft) {
+    return api_server_bottleneck(fmt::format("waiting for it takes {} of the mean TTFT", share_of_ttft(wait)));
   }
   if (parts.cache_load > half_of_ttft) {
     return {"cache_load", fmt::format("Loading cached prefixes is the bottleneck: it takes {} of the mean TTFT.",

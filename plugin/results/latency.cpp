@@ -115,6 +115,10 @@ const char* reason_of(Outcome outcome) {
       return "prompt and output are longer than max_model_len";
     case Outcome::kRejectedNoRoom:
       return "prompt and output would not fit in an empty KV cache";
+    case Outcome::kRejectedQueueFull:
+      return "the queue was full";
+    case Outcome::kFailedKvLoad:
+      return "a fault cut off its KV cache";
     case Outcome::kFailedTimeout:
       return "the timeout passed";
     case Outcome::kFailedReplicaLost:
@@ -126,10 +130,8 @@ const char* reason_of(Outcome outcome) {
 }
 
 // An engine reads its arrivals only between steps. That wait is part of queued_after, but it is queueing all the same.
-void TtftAverage::add(const Service& service, const RequestRecord& request) {
-  const HostConstants& host = *service.pools.front().host;
-  const Seconds admission =
-      std::min<Seconds>(request.queued_after, host.admission_delay + host.admission_per_token * request.input_tokens);
+void TtftAverage::add(const RequestRecord& request) {
+  const Seconds admission = request.admitted_after;
   count_ += 1;
   sum_.admission += admission;
   sum_.queue += request.scheduled_after - admission - request.cache_load;

@@ -17,7 +17,8 @@ inline bool is_completed(const RequestRecord& request) {
 }
 
 inline bool is_rejected(const RequestRecord& request) {
-  return request.outcome == Outcome::kRejectedTooLong || request.outcome == Outcome::kRejectedNoRoom;
+  return request.outcome == Outcome::kRejectedTooLong || request.outcome == Outcome::kRejectedNoRoom ||
+         request.outcome == Outcome::kRejectedQueueFull;
 }
 
 /// Why a request did not complete, for people; empty if it did.
@@ -46,7 +47,7 @@ inline constexpr std::array<TtftPart, 5> kTtftParts = {{{"admission", "admission
 /// Adds up the TTFT of completed requests, part by part.
 class TtftAverage {
  public:
-  void add(const Service& service, const RequestRecord& request);
+  void add(const RequestRecord& request);
   TtftParts mean() const;
 
  private:

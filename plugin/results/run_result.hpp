@@ -21,6 +21,8 @@ enum class Outcome : std::uint8_t {
   kRejectedNoRoom,   // it would not fit in an empty KV pool
   kFailedTimeout,
   kFailedReplicaLost,  // on every retry
+  kRejectedQueueFull,
+  kFailedKvLoad,  // a fault cut off its KV, and the engine does not compute it again
 };
 
 /// One per request, indexed by its id. TTFT = first_token - arrival, of which the engine's queue is
@@ -29,6 +31,7 @@ struct RequestRecord {
   Seconds arrival = 0;
   Seconds first_token = 0;    // at the client
   Seconds finished = 0;       // at the client; set for every outcome
+  float admitted_after = 0;   // from arrival to leaving the API server
   float queued_after = 0;     // from arrival to entering the scheduler's queue
   float scheduled_after = 0;  // from arrival to its first batch
   float cache_load = 0;       // seconds waiting for a cache tier
@@ -73,7 +76,7 @@ struct ReplicaResult {
 
 /// What one replica of a pool could serve of the run's requests, with its batches as full as they can be.
 struct ReplicaCapacity {
-  enum class Limit : std::uint8_t { kKvCache, kMaxNumSeqs, kTokenBudget, kStepTime };
+  enum class Limit : std::uint8_t { kKvCache, kMaxNumSeqs, kTokenBudget, kStepTime, kApiServer };
 
   double requests_per_second = 0;  // 0 if no request completed
   double batch = 0;                // the requests decoding at once on one DP rank

@@ -10,6 +10,7 @@
 #include "plugin/results/diagnosis.hpp"
 #include "plugin/results/latency.hpp"
 #include "plugin/results/network_summary.hpp"
+#include "predictors/model/engine_rules.hpp"
 #include "predictors/model/model.hpp"
 #include "predictors/step/host_constants.hpp"
 #include "predictors/step/step_pricer.hpp"
@@ -58,7 +59,7 @@ TtftParts mean_ttft_parts(std::span<const RequestSet> sets) {
   for (const RequestSet& set : sets) {
     for (const RequestRecord& request : set.requests) {
       if (set.has(request) && is_completed(request)) {
-        average.add(*set.service, request);
+        average.add(request);
       }
     }
   }
@@ -252,9 +253,10 @@ Summary summarize(const Deployment& deployment, const RunResult& result) {
   }
   summary.traffic = summarize_traffic(result);
   summary.busiest_links = busiest_links(result.network, summary.end);
+  const EngineSettings& engine = deployment.services.front().pools.front().engine;
   summary.provenance.set("kernelsight", version())
       .set("simgrid", KS_SIMGRID_VERSION)
-      .set("vllm", deployment.services.front().pools.front().engine.version)
+      .set(engine_name(engine.kind), engine.version)
       .set("seed", deployment.seed)
       .set("inputs", deployment.input_hashes);
   return summary;

@@ -66,7 +66,7 @@ Value recording_description(const Deployment& deployment, const RunResult& resul
       .set("gpus", deployment.gpus())
       .set("replicas", result.services.front().replicas.size())
       .set("model", service.model->name)
-      .set("engine", "vllm")
+      .set("engine", engine_name(pool.engine.kind))
       .set("engine_version", pool.engine.version)
       .set("engine_args", engine_arguments(pool.engine))
       .set("kv_blocks", pool.memory.kv_blocks)

@@ -10,6 +10,7 @@
 
 namespace kernelsight {
 
+struct KvSink;
 struct KvSource;
 
 /// One attempt at a request on one engine.
@@ -19,6 +20,8 @@ struct Job {
   bool prefill_only = false;  // it ends with its prompt, and keeps its blocks for the decode pool to fetch
   bool prefilled_elsewhere = false;
   std::shared_ptr<KvSource> source;  // the prefill engine that holds its KV, until that has been fetched
+  bool awaits_prefill = false;       // in a decode pool that makes room before the prefill starts
+  std::shared_ptr<KvSink> sink;      // that room, for the prefill to push into
 };
 
 enum class SequenceState : std::uint8_t {
@@ -49,16 +52,20 @@ struct Sequence {
   int dropped = 0;  // leading positions that the windowed groups have given up
 
   int priority = 0;
-  std::int64_t ticket = 0;  // its place in the queue, among equal priorities
+  std::int64_t ticket = 0;      // its place in the queue, among equal priorities
+  std::int64_t sampled_in = 0;  // the last step that it ran in, where a pipeline's requests take turns
 
   // Kept for whoever drives the scheduler.
-  Seconds last_token = 0;
+  Seconds last_chunk = 0;
+  int streamed = 0;    // tokens sent to the client
+  int deliveries = 0;  // steps that gave it tokens
   bool scheduled = false;
   int stored = 0;  // tokens already offered to the cache tiers
 
   Job job;
 
   int known() const { return prompt + out; }
+  int owed() const { return known() + pending - computed; }
 };
 
 /// How many leading tokens of the request another request may share.

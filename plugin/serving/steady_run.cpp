@@ -1,30 +1,24 @@
 // Runs of decode steps with an unchanging batch, taken at once. A run ends before a completion, an admission or a
 // block shortage. It takes the same blocks from the free list as single steps would, and so evicts the same keys.
 #include <algorithm>
-#include <limits>
 
-#include "plugin/serving/scheduler.hpp"
+#include "plugin/serving/rank_scheduler.hpp"
 
 namespace kernelsight {
 
-int Scheduler::steady_steps() const {
+int RankScheduler::steady_steps() const {
   for (std::size_t i = 0; i < batches_.size(); ++i) {
     if (!batches_[i].only_decodes || batches_[i].entries.size() != running_.size()) {
       return 0;
     }
   }
-  // The last batch admitted nobody, and decoding only uses up blocks, so the head stays blocked: unless what it needs
-  // can shrink, as it does without the gate, or when a cache tier may come to hold a prompt that is over the budget.
-  const bool head_may_enter =
-      !engine_.scheduler_reserve_full_isl || (connector_ != nullptr && !engine_.enable_chunked_prefill);
-  if (cache_.has_window() || engine_.speculation.draft_tokens > 0 ||
-      (head_may_enter && !waiting_.empty() && has_slot())) {
+  int steps = cache_.has_window() || engine_.speculation.draft_tokens > 0 ? 0 : steps_without_admission();
+  if (steps == 0) {
     return 0;
   }
 
   // Under async scheduling a request leaves the batch one step before it ends.
   const int margin = engine_.async_scheduling ? 2 : 1;
-  int steps = std::numeric_limits<int>::max();
   for (const Sequence* sequence : running_) {
     if (sequence->out == 0 || sequence->computed <= sequence->prompt ||
         sequence->in_batches != static_cast<int>(batches_.size())) {
@@ -46,7 +40,8 @@ int Scheduler::steady_steps() const {
   return std::max(steps, 0);
 }
 
-void Scheduler::advance(int steps) {
+void RankScheduler::advance(int steps) {
+  steps_ += steps;
   for (Sequence* sequence : running_) {
     sequence->out += steps;
     sequence->computed += steps;

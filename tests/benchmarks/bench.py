@@ -45,13 +45,26 @@ def cases(long_trace: Path) -> list[Case]:
             for i in range(6)]
     w5 = serving("8B", 8, 1, 0, 0) | {
         "router": "prefix-aware", "cache": {"disk": {"capacity": "2TB"}}, "workload": {"trace": str(MOONCAKE)}}
+    lengths = {"uniform": [820, 1024]}
+    w6 = {"model": "deepseek-ai/DeepSeek-R1", "platform": {"device": "gb200", "nodes": 12},
+          "engine": {"enable_expert_parallel": True, "max_model_len": 2048},
+          "pools": [{"role": "prefill", "replicas": 2, "engine": {"data_parallel_size": 8}},
+                    {"role": "decode", "engine": {"data_parallel_size": 32, "all2all_backend": "deepep_low_latency"}}],
+          "workload": {"requests": 20_480, "concurrency": 2048, "input_tokens": lengths, "output_tokens": lengths}}
+    w1 = serving("8B", 1, 1, 10_000, 10)
     return [
         Case("one", serving("8B", 1, 1, 1, 10), "0.08 s", compare=False),
-        Case("W1", serving("8B", 1, 1, 10_000, 10), "0.18 s"),
+        Case("W1", w1, "0.18 s"),
         Case("W2", w2, "1.6 s, 100 MB"),
         Case("W3", serving("70B", 128, 8, 1_000_000, 1000), "20 s, 1 GB"),
         Case("W4", serving("70B", 64, 16, 100_000, 300) | {"traffic": bulk}, "15 s"),
         Case("W5", w5, "3 s"),
+        Case("W6", w6, "3.7 s", compare=False),
+        Case("W1-sglang", w1 | {"engine": {"name": "sglang"}}),
+        Case("W1-trtllm", w1 | {"engine": {"name": "trtllm"}}),
+        Case("hybrid-mtp", w1 | {"model": "Qwen/Qwen3.5-35B-A3B", "platform": {"device": "b200"},
+                                 "engine": {"name": "sglang", "speculative": {"method": "mtp", "draft_tokens": 2}}},
+             compare=False),
         Case("W2-requests-x10", serving("70B", 16, 4, 1_000_000, 60), compare=False),
         Case("W2-replicas-x10", serving("70B", 160, 4, 1_000_000, 600), compare=False),
         Case("W5-requests-x10", w5, overrides=["workload.repeat=10"], compare=False),

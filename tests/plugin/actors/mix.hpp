@@ -31,6 +31,8 @@ class Mix {
   struct Traits {
     ModelChoice model;
     bool caches_prefixes = false;
+    std::string engine;
+    std::string prefill_layout = "tensor_parallel_size: 1";
   };
 
   std::string platform() {
@@ -71,9 +73,9 @@ class Mix {
   }
 
   std::string service(std::size_t index) {
-    const Traits traits{model(), chance(0.8)};
-    return map_of({fmt::format("name: s{}", index), "model: " + traits.model.text, router(), engine(traits), pools(),
-                   cache_tiers(traits), workload()});
+    Traits traits{model(), chance(0.8), one_of({"vllm", "sglang", "trtllm"})};
+    return map_of({fmt::format("name: s{}", index), "model: " + traits.model.text, router(), engine(traits),
+                   pools(traits), cache_tiers(traits), workload()});
   }
 
   ModelChoice model() {
@@ -97,36 +99,65 @@ class Mix {
            one_of({"round-robin", "random", "least-outstanding", "vllm", "prefix-aware", "session-affinity"});
   }
 
-  std::string engine(const Traits& traits) {
+  std::string engine(Traits& traits) {
     return "engine: " +
-           map_of({parallelism(traits), scheduling(), kv_cache(traits), speculation(), "max_model_len: 1024"});
+           map_of({"name: " + traits.engine, parallelism(traits), scheduling(), own_rules(traits), kv_cache(traits),
+                   speculation(), "stream_interval: " + one_of({"1", "1", "7"}), "max_model_len: 1024"});
   }
 
-  std::string parallelism(const Traits& traits) {
-    return joined({"tensor_parallel_size: " + one_of({"1", "2"}), "pipeline_parallel_size: " + one_of({"1", "1", "2"}),
-                   "data_parallel_size: " + one_of({"1", "1", "2"}),
-                   traits.model.is_moe && chance(0.5) ? "enable_expert_parallel: true" : ""});
+  std::string parallelism(Traits& traits) {
+    const std::int64_t tp = number(1, 2);
+    const std::string pp = "pipeline_parallel_size: " + one_of({"1", "1", "2"});
+    const bool dp = chance(0.35);
+    const bool deals_experts = traits.model.is_moe && chance(0.5);
+    if (traits.engine == "vllm") {
+      return joined(
+          {fmt::format("tensor_parallel_size: {}, data_parallel_size: {}", tp, dp ? 2 : 1), pp,
+           deals_experts ? "enable_expert_parallel: true" : "",
+           deals_experts && dp ? "all2all_backend: " + one_of({"allgather_reducescatter", "deepep_low_latency"}) : ""});
+    }
+    if (!dp) {
+      traits.prefill_layout = "tp_size: 1";
+      return joined({fmt::format("tp_size: {}", tp), pp});
+    }
+    traits.prefill_layout = "tp_size: 2";
+    return joined({"tp_size: 2", deals_experts ? "enable_expert_parallel: true" : "",
+                   traits.engine == "sglang" ? "dp_size: 2, enable_dp_attention: true"
+                                             : fmt::format("enable_attention_dp: true, dp_balance: {}", chance(0.5))});
   }
 
   std::string scheduling() {
-    return joined({fmt::format("async_scheduling: {}", chance(0.6)),
-                   "scheduling_policy: " + one_of({"fcfs", "priority"}),
+    return joined({fmt::format("async_scheduling: {}", chance(0.6)), "enable_chunked_prefill: true",
                    "max_num_batched_tokens: " + one_of({"128", "2048"}), "max_num_seqs: " + one_of({"4", "64"})});
   }
 
+  std::string own_rules(const Traits& traits) {
+    if (traits.engine == "sglang") {
+      return one_of({"", "enable_mixed_chunk: true", "schedule_policy: lpm", "schedule_conservativeness: 0.01",
+                     traits.prefill_layout == "tp_size: 1" ? "scheduler_recv_interval: 5" : ""});
+    }
+    if (traits.engine == "trtllm") {
+      return one_of({"", "scheduler_config: {capacity_scheduler_policy: MAX_UTILIZATION}",
+                     "batch_wait_timeout_iters: 9, batch_wait_max_tokens_ratio: 0.8"});
+    }
+    return joined({"scheduling_policy: " + one_of({"fcfs", "priority"}),
+                   one_of({"", "", "version: 0.15.0", "version: 0.21.0",
+                           "version: 0.25.0, watermark: 0.1, prefill_schedule_interval: 3"})});
+  }
+
   std::string kv_cache(const Traits& traits) {
-    return fmt::format("enable_prefix_caching: {}, num_gpu_blocks_override: {}", traits.caches_prefixes,
+    return fmt::format("enable_prefix_caching: {}, block_size: 16, num_gpu_blocks_override: {}", traits.caches_prefixes,
                        one_of({"140", "4000"}));
   }
 
   std::string speculation() { return chance(0.15) ? "speculative: {draft_tokens: 2, acceptance_rate: 0.6}" : ""; }
 
-  std::string pools() {
+  std::string pools(const Traits& traits) {
     if (!chance(0.25)) {
       return fmt::format("replicas: {}", number(1, 3));
     }
     return list_of("pools",
-                   {fmt::format("{{role: prefill, replicas: {}, engine: {{tensor_parallel_size: 1}}}}", number(1, 2)),
+                   {fmt::format("{{role: prefill, replicas: {}, engine: {{{}}}}}", number(1, 2), traits.prefill_layout),
                     fmt::format("{{role: decode, replicas: {}}}", number(1, 2))});
   }
 

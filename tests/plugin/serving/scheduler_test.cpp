@@ -1,4 +1,4 @@
-#include "plugin/serving/scheduler.hpp"
+#include "plugin/serving/vllm/vllm_scheduler.hpp"
 
 #include <rapidcheck.h>
 
@@ -67,7 +67,7 @@ struct Loop {
     run();
   }
 
-  Scheduler scheduler;
+  VllmRank scheduler;
   int depth;
   int updates = 0;
   int preemptions = 0;

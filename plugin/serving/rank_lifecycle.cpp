@@ -1,11 +1,11 @@
 // How a request enters and leaves the scheduler, and what transfers do to it in between.
 #include <algorithm>
 
-#include "plugin/serving/scheduler.hpp"
+#include "plugin/serving/rank_scheduler.hpp"
 
 namespace kernelsight {
 
-void Scheduler::add(Job job) {
+void RankScheduler::add(Job job) {
   if (spare_.empty()) {
     spare_.push_back(&storage_.emplace_back());
   }
@@ -23,7 +23,7 @@ void Scheduler::add(Job job) {
   ++unfinished_;
 }
 
-Sequence* Scheduler::abort(std::int64_t serial) {
+Sequence* RankScheduler::abort(std::int64_t serial) {
   const auto found = by_serial_.find(serial);
   if (found == by_serial_.end() || found->second->state == SequenceState::kEnded) {
     return nullptr;
@@ -34,7 +34,62 @@ Sequence* Scheduler::abort(std::int64_t serial) {
   return &sequence;
 }
 
-void Scheduler::finish_load(std::int64_t serial, bool succeeded) {
+int RankScheduler::reachable_tokens(const Sequence& sequence) {
+  const int local = hit_.blocks * engine_.block_size;
+  return connector_ != nullptr && !sequence.load_failed ? connector_->reachable_tokens(sequence, local) : local;
+}
+
+void RankScheduler::defer(Sequence& sequence) {
+  waiting_.erase(&sequence);
+  sequence.state = SequenceState::kDeferred;
+  deferred_.push_back(&sequence);
+}
+
+void RankScheduler::adopt_hit(Sequence& sequence) {
+  waiting_.erase(&sequence);
+  cache_.adopt(sequence, hit_);
+  if (!sequence.looked_up) {
+    open().first_hits.push_back({&sequence, sequence.computed});
+  }
+}
+
+void RankScheduler::start_load(Sequence& sequence, int reachable) {
+  adopt_hit(sequence);
+  const int local = sequence.computed;
+  cache_.grow(sequence, reachable);
+  sequence.computed = std::min(reachable, sequence.known() - 1);
+  sequence.state = SequenceState::kLoading;
+  ++sequence.holds;
+  set_aside_.push_back(&sequence);
+  connector_->start_load(sequence, local, reachable);
+  sequence.looked_up = true;
+}
+
+void RankScheduler::start_prompt(Sequence& sequence, int tokens) {
+  adopt_hit(sequence);
+  sequence.looked_up = true;
+  start_running(sequence);
+  run_chunk(sequence, tokens);
+}
+
+void RankScheduler::start_running(Sequence& sequence) {
+  sequence.state = SequenceState::kRunning;
+  running_.push_back(&sequence);
+  open().only_decodes = false;
+}
+
+void RankScheduler::requeue(Sequence& sequence, bool at_front) {
+  cache_.release(sequence, true);
+  sequence.computed = 0;
+  sequence.state = SequenceState::kWaiting;
+  if (engine_.scheduling_policy != SchedulingPolicy::kPriority) {
+    sequence.ticket = at_front ? -++tickets_ : ++tickets_;
+  }
+  waiting_.insert(&sequence);
+  ++departures_;
+}
+
+void RankScheduler::finish_load(std::int64_t serial, bool succeeded) {
   Sequence& sequence = *by_serial_.at(serial);
   if (sequence.state == SequenceState::kLoading && !succeeded) {
     sequence.load_failed = true;
@@ -52,7 +107,7 @@ void Scheduler::finish_load(std::int64_t serial, bool succeeded) {
   deferred_.clear();
 }
 
-void Scheduler::release_hold(std::int64_t serial) {
+void RankScheduler::release_hold(std::int64_t serial) {
   Sequence& sequence = *by_serial_.at(serial);
   --sequence.holds;
   if (sequence.state == SequenceState::kEnded) {
@@ -60,7 +115,7 @@ void Scheduler::release_hold(std::int64_t serial) {
   }
 }
 
-void Scheduler::end(Sequence& sequence) {
+void RankScheduler::end(Sequence& sequence) {
   if (sequence.state == SequenceState::kWaiting) {
     waiting_.erase(&sequence);
   } else if (sequence.state == SequenceState::kLoading || sequence.state == SequenceState::kLoaded) {
@@ -74,7 +129,8 @@ void Scheduler::end(Sequence& sequence) {
   retire_if_unused(sequence);
 }
 
-void Scheduler::retire_if_unused(Sequence& sequence) {
+void RankScheduler::retire_if_unused(Sequence& sequence) {
+  ++departures_;
   if (sequence.holds > 0) {
     return;
   }
@@ -85,13 +141,13 @@ void Scheduler::retire_if_unused(Sequence& sequence) {
   }
 }
 
-bool Scheduler::awaits_transfer() const {
+bool RankScheduler::awaits_transfer() const {
   return by_serial_.size() > static_cast<std::size_t>(unfinished_) ||
          std::any_of(set_aside_.begin(), set_aside_.end(),
                      [](const Sequence* sequence) { return sequence->state == SequenceState::kLoading; });
 }
 
-std::vector<const Sequence*> Scheduler::unfinished_sequences() const {
+std::vector<const Sequence*> RankScheduler::unfinished_sequences() const {
   std::vector<const Sequence*> all(waiting_.begin(), waiting_.end());
   all.insert(all.end(), running_.begin(), running_.end());
   all.insert(all.end(), set_aside_.begin(), set_aside_.end());

@@ -1,0 +1,127 @@
+// Opening, closing and consuming batches.
+#include "plugin/serving/rank_scheduler.hpp"
+
+#include <algorithm>
+
+#include "predictors/model/engine_rules.hpp"
+#include "support/random.hpp"
+
+namespace kernelsight {
+
+bool schedules_ahead(const EngineSettings& engine) {
+  return engine.async_scheduling &&
+         (engine.pipeline_parallel_size == 1 || engine.pipeline_rule != PipelineRule::kOverlapped);
+}
+
+bool stages_overlap(const EngineSettings& engine) {
+  return engine.pipeline_parallel_size > 1 &&
+         (!schedules_ahead(engine) || engine.pipeline_rule == PipelineRule::kCohorts);
+}
+
+int batch_queue_depth(const EngineSettings& engine) {
+  const bool one_more = schedules_ahead(engine) && (engine.pipeline_parallel_size == 1 || stages_overlap(engine));
+  return engine.pipeline_parallel_size + (one_more ? 1 : 0);
+}
+
+bool fits_in_pool(const EngineSettings& engine, const MemoryPlan& memory, int prompt_tokens, int output_tokens) {
+  return pool_holds(memory, engine, std::int64_t{prompt_tokens} + output_tokens - 1);  // the last is never fed back
+}
+
+RankScheduler::RankScheduler(const EngineSettings& engine, const MemoryPlan& memory, std::uint64_t seed,
+                             KvConnector* connector)
+    : engine_(engine),
+      groups_(memory.groups),
+      connector_(connector),
+      cache_(memory.kv_blocks, engine.block_size, engine.enable_prefix_caching, memory.groups),
+      seed_(seed),
+      runs_ahead_(schedules_ahead(engine)),
+      batches_(batch_queue_depth(engine)) {}
+
+Batch& RankScheduler::open_batch() {
+  Batch& batch = batches_.push();
+  batch.entries.clear();
+  batch.preempted.clear();
+  batch.first_hits.clear();
+  batch.joined.clear();
+  batch.only_decodes = true;
+  budget_ = engine_.max_num_batched_tokens;
+  ended_since_schedule_ = false;
+  ++steps_;
+  return batch;
+}
+
+void RankScheduler::run_chunk(Sequence& sequence, int tokens) {
+  cache_.grow(sequence, sequence.computed + tokens);
+  cache_.publish(sequence, std::min(sequence.computed + tokens, sequence.known()));
+  open().entries.push_back({&sequence, tokens, sequence.computed});
+  open().only_decodes = false;
+  budget_ -= tokens;
+}
+
+// Draws are keyed by request and position, so they do not depend on how batches were formed.
+int RankScheduler::accepted_drafts(const BatchEntry& entry) const {
+  const Speculation& speculation = engine_.speculation;
+  const Sequence& sequence = *entry.sequence;
+  const int most = std::min(entry.drafts, sequence.output_limit - sequence.out - sequence.pending - 1);
+  const double later_rate = speculation.later_acceptance_rate.value_or(speculation.acceptance_rate);
+  int accepted = 0;
+  while (accepted < most && unit_interval(mix(mix(seed_, sequence.job.request.id), entry.computed_before + accepted)) <
+                                (accepted == 0 ? speculation.acceptance_rate : later_rate)) {
+    ++accepted;
+  }
+  return accepted;
+}
+
+void RankScheduler::close_batch() {
+  Batch& batch = open();
+  batch.only_decodes = batch.only_decodes && batch.preempted.empty();
+  for (BatchEntry& entry : batch.entries) {
+    Sequence& sequence = *entry.sequence;
+    ++sequence.in_batches;
+    if (entry.surplus) {
+      batch.only_decodes = false;
+      continue;
+    }
+    const int accepted = entry.drafts > 0 ? accepted_drafts(entry) : 0;
+    sequence.computed += entry.tokens - entry.drafts + accepted;
+    entry.yield = sequence.computed >= sequence.known() + sequence.pending ? 1 + accepted : 0;
+    if (runs_ahead_) {
+      sequence.pending += entry.yield;
+    }
+    batch.only_decodes = batch.only_decodes && entry.tokens == 1 && entry.yield == 1;
+  }
+}
+
+const std::vector<SequenceTokens>& RankScheduler::update() {
+  emitted_.clear();
+  for (const BatchEntry& entry : batches_[0].entries) {
+    Sequence& sequence = *entry.sequence;
+    --sequence.in_batches;
+    if (sequence.state == SequenceState::kEnded) {
+      retire_if_unused(sequence);
+      continue;
+    }
+    sequence.out += entry.yield;
+    const bool is_running = sequence.state == SequenceState::kRunning;
+    if (entry.yield > 0) {
+      emitted_.push_back({&sequence, entry.yield});
+    }
+    if (entry.yield > 0 && runs_ahead_) {
+      sequence.pending -= entry.yield;
+      if (is_running) {
+        cache_.publish(sequence, sequence.computed - sequence.pending);
+      }
+    }
+    const bool finished = sequence.out >= sequence.output_limit || sequence.known() >= engine_.max_model_len;
+    if (connector_ != nullptr && is_running && (finished || entry.computed_before < sequence.prompt)) {
+      connector_->on_computed(sequence, std::min(entry.computed_before + entry.tokens, sequence.computed));
+    }
+    if (finished) {
+      end(sequence);
+    }
+  }
+  batches_.pop();
+  return emitted_;
+}
+
+}  // namespace kernelsight

@@ -85,7 +85,6 @@ RowPlan plan_static_batch(const TableReader& table, const ValidationOptions& opt
     engine.set("max_prefill_tokens", engine.at("max_num_batched_tokens"));
   }
   RowPlan plan = plan_batch(table, options, prompts, std::move(engine));
-  plan.trial.is_vllm = false;
   plan.trial.read = [](const RunResult& result) -> Predictions {
     return {{1e3 * latest(result, &RequestRecord::first_token), 1e3 * result.services.front().itl.percentile(50)}};
   };

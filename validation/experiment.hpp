@@ -26,7 +26,6 @@ struct Trial {
   std::function<Predictions(const RunResult&)> read;
   std::string fingerprint;       // names the configuration and its load, whatever was measured
   bool timed_at_engine = false;  // so the front end costs nothing
-  bool is_vllm = true;           // constants are fitted to vLLM alone
   bool paired = true;            // false: only the distributions of measured and predicted values are comparable
 };
 

@@ -208,7 +208,6 @@ RowPlan plan_serving(const TableReader& table, const ValidationOptions& options)
   const std::string suite = lower(text_in(table, "suite"));
   const std::string kind = disaggregated ? "disagg" : text_in(table, "architecture");
   const std::string configuration = text_in(table, "config_id");
-  plan.trial.is_vllm = engine == "vllm";
   plan.labels = {fmt::format("{} clients", count_in(table, "concurrency", kMostTableClients)),
                  engine,
                  suite,

@@ -40,12 +40,19 @@ struct Selection {
 };
 
 Selection select_engine(const std::vector<Experiment>& experiments, Warnings& warnings) {
-  std::map<std::pair<bool, EngineKind>, Selection> groups;  // by whether the engine stands in for another
+  std::map<EngineKind, Selection> groups;
   std::size_t total = 0;
   for (const Experiment& experiment : experiments) {
     for (const Trial& trial : experiment.trials) {
+      const auto is_measured = [&](std::size_t index) {
+        const ComparedRow& row = experiment.comparison.rows[index];
+        return row.scored && std::ranges::any_of(row.measured, [](double value) { return value > 0; });
+      };
+      if (std::ranges::none_of(trial.rows, is_measured)) {
+        continue;
+      }
       const EngineKind engine = last_pool(trial).engine.kind;
-      Selection& group = groups[{engine == EngineKind::kVllm && !trial.is_vllm, engine}];
+      Selection& group = groups[engine];
       group.engine = engine;
       group.trials.emplace_back(&experiment, &trial);
       ++total;
@@ -54,7 +61,7 @@ Selection select_engine(const std::vector<Experiment>& experiments, Warnings& wa
   if (groups.empty()) {
     return {};
   }
-  auto chosen = groups.find({false, EngineKind::kVllm});
+  auto chosen = groups.find(EngineKind::kVllm);
   if (chosen == groups.end()) {
     chosen = std::ranges::max_element(groups, {}, [](const auto& group) { return group.second.trials.size(); });
   }
@@ -62,8 +69,6 @@ Selection select_engine(const std::vector<Experiment>& experiments, Warnings& wa
     warn(warnings, "other_engines",
          fmt::format("{} runs of engines other than {} are left out of the fit", rest,
                      engine_title(chosen->second.engine)));
-  } else if (chosen->first.first) {
-    warn(warnings, "other_engines", "these runs are of another engine, priced as vLLM: the constants absorb the rest");
   }
   return chosen->second;
 }

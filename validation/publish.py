@@ -1,21 +1,22 @@
 """Refits the shipped host constants, and measures the figures of docs/accuracy.md on runs left out of the fit.
 
-    validation/publish.py refit      writes predictors/fitted/host.yaml and the folds; rebuild afterwards
+    validation/publish.py refit      writes predictors/fitted/host*.yaml and the folds; rebuild afterwards
     validation/publish.py measure    writes the tables and the plot of docs/accuracy.md, and shipped_errors.json
 """
 import argparse
 import csv
+import hashlib
 import json
 import math
 import re
-import shutil
 import statistics
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Callable, Iterable, Optional
+from typing import Any, Callable, Iterable
 
 ROOT = Path(__file__).resolve().parent.parent
+PAGE = ROOT / "docs/accuracy.md"
 Row = dict[str, str]
 
 A100_LIGHT = [f"a100-llama-3.1-70b-tp2-{rate}rps-{series}" for rate in ("0.5", "0.84") for series in "ab"]
@@ -27,9 +28,15 @@ FITTED_RECORDINGS = [*A100_LIGHT, RTX_4090, RTX_PRO, RTX_PRO_MOE]
 # Some rows of this model imply more than the GPU can do, so their load cannot be what the table says.
 UNMATCHABLE_MODEL = "meta-llama/Llama-3.1-8B"
 FITTED_ROWS = ["engine=vllm", "mode=agg", f"model!={UNMATCHABLE_MODEL}"]
-HOLD_OUTS = ["device,tp", "model,device", "device", "suite", "load"]
+HOLD_OUTS = ["device,tp", "model,device", "suite", "load"]
 DENSE = ["engine=vllm", "suite=inferencex", "architecture=dense"]
-SERVING_DEVICES = ["h100-sxm", "h200-sxm", "b200"]
+FILES = {"vllm": "host.yaml", "sglang": "host-sglang.yaml", "trtllm": "host-trtllm.yaml"}
+PARTS = ["api", *FILES]
+API_CONSTANTS = ["request_work", "token_work", "chunk_work"]
+# Where the API server shows: small dense models under many short requests.
+API_RUNS = r"modal-l4-a100|kubecon.*-(1|31|38|43|86)rps|gpustack-qwen3-(14b-a100-random-128|8b-h100-sharegpt-c4)"
+FOLDS = 5
+MOST_FITTED_TOKENS = 12e6  # of output; the few longer runs would take most of the fit's time
 
 
 @dataclass
@@ -49,7 +56,9 @@ class Result:
         return pairs
 
     def error(self, metric: str, percent: int = 50) -> float:
-        sizes = sorted(abs(100 * (predicted / measured - 1)) for measured, predicted in self.pairs(metric))
+        """A refused row counts as 100%."""
+        sizes = [abs(100 * (predicted / measured - 1)) for measured, predicted in self.pairs(metric)]
+        sizes = sorted(sizes + [100.0 for row in self.rows if row["refused"] and row.get(f"{metric}_ms")])
         return sizes[math.ceil(percent * len(sizes) / 100) - 1]
 
     def cell(self, metric: str) -> str:
@@ -58,8 +67,11 @@ class Result:
         bias = statistics.median(100 * (predicted / measured - 1) for measured, predicted in self.pairs(metric))
         return f"**{self.error(metric):.1f}** / {self.error(metric, 90):.0f} ({bias:+.0f})"
 
-    def coverage(self) -> str:
-        return f"{sum(not row['refused'] for row in self.rows)} of {len(self.rows)}"
+    def count(self) -> str:
+        rows = [row for row in self.rows if any(row.get(name) for name in ("ttft_ms", "tpot_ms", "e2e_mean_s",
+                                                                          "prefill_ms"))]
+        refused = sum(bool(row["refused"]) for row in rows)
+        return f"{len(rows)}, {refused} refused" if refused else str(len(rows))
 
     def where(self, keep: Callable[[Row], bool]) -> "Result":
         return Result([row for row in self.rows if keep(row)])
@@ -77,10 +89,30 @@ def repeated(option: str, values: list[str]) -> list[str]:
     return [word for value in values for word in (option, value)]
 
 
+def read_rows(path: Path) -> list[Row]:
+    with path.open() as file:
+        return list(csv.DictReader(file))
+
+
+def has_known_hardware(row: Row) -> bool:
+    """The catalog has no AMD device, and the network of the disaggregated H100 rows is unknown."""
+    return not row["device"].startswith("mi") and (row["device"], row["mode"]) != ("h100-sxm", "disagg")
+
+
+def output_tokens(row: Row) -> int:
+    return int(row["num_prompts"] or 10 * int(row["concurrency"])) * int(row["output_tokens"])
+
+
+def fold_of(row: Row) -> str:
+    return str(int(row["config_id"], 16) % FOLDS)
+
+
 class Bench:
-    def __init__(self, program: Path, data: Path, work: Path) -> None:
-        self.program, self.data, self.work = program, data, work
+    def __init__(self, program: Path, data: Path, work: Path, resume: bool) -> None:
+        self.program, self.data, self.work, self.resume = program, data, work, resume
         self.serving = data / "benchmarks/serving.csv"
+        self.frontier = [row for row in read_rows(data / "frontier/serving.csv") if has_known_hardware(row)]
+        self.field = [row for row in read_rows(data / "field/runs.csv") if row["trust"] != "low"]
         work.mkdir(parents=True, exist_ok=True)
 
     def call(self, *arguments: object) -> dict[str, Any]:
@@ -89,24 +121,77 @@ class Bench:
             raise SystemExit(done.stderr)
         return json.loads(done.stdout)
 
-    def refit(self) -> None:
-        recordings = [self.data / "recordings" / name for name in FITTED_RECORDINGS]
-        fit = self.call("calibrate", self.serving, *recordings, *repeated("--where", FITTED_ROWS), "--from-scratch",
-                        *repeated("--hold-out", HOLD_OUTS), "--name", "shipped", "--out", self.work / "host.yaml")
-        (self.work / "folds.json").write_text(json.dumps(fit["folds"]))
-        shutil.copy(self.work / "host.yaml", ROOT / "predictors/fitted/host.yaml")
+    def subset(self, name: str, rows: list[Row]) -> Path:
+        path = self.work / f"{name}.csv"
+        with path.open("w", newline="") as file:
+            writer = csv.DictWriter(file, list(rows[0]))
+            writer.writeheader()
+            writer.writerows(rows)
+        return path
 
-    def fold(self, **labels: str) -> list[str]:
-        folds = json.loads((self.work / "folds.json").read_text())
-        file = next(fold["file"] for fold in folds if dict(zip(fold["cuts"], fold["labels"])) == labels)
-        return ["--set", f"predictor.host={file}"]
+    def calibrate(self, part: str, *arguments: object) -> Path:
+        out = self.work / f"{part}.yaml"
+        fit = self.call("calibrate", *arguments, "--name", "shipped", "--out", out)
+        (self.work / f"{part}.json").write_text(json.dumps(fit))
+        return out
+
+    def fit(self, part: str) -> dict[str, Any]:
+        path = self.work / f"{part}.json"
+        if not path.exists():
+            raise SystemExit(f"there is no fit of {part}: run `refit` first")
+        return json.loads(path.read_text())
+
+    def refit(self, part: str) -> None:
+        if part == "api":
+            runs = self.subset("api-runs", [row for row in self.field if re.search(API_RUNS, row["run_id"])])
+            self.calibrate(part, runs, "--only", ",".join(API_CONSTANTS), "--hold-out", "source")
+            return
+        api = self.fit("api")["constants"]
+        options = ["--from-scratch", *repeated("--set", [f"predictor.host.{key}={api[key]}" for key in API_CONSTANTS])]
+        if part == "vllm":
+            out = self.calibrate(part, self.serving, *(self.data / "recordings" / name for name in FITTED_RECORDINGS),
+                                 *repeated("--where", FITTED_ROWS), *repeated("--hold-out", HOLD_OUTS), *options)
+        else:
+            rows = [row for row in self.frontier if row["engine"] == part and output_tokens(row) <= MOST_FITTED_TOKENS]
+            out = self.calibrate(part, self.subset(f"{part}-runs", rows), "--hold-out", "fold", *options)
+        seen = ", ".join(self.fit("api")["fitted_on"])
+        (ROOT / "predictors/fitted" / FILES[part]).write_text(
+            out.read_text().replace("fitted_on: [", f"fitted_on: [{seen}, "))
+
+    def fold_file(self, part: str, **labels: str) -> str:
+        return next(fold["file"] for fold in self.fit(part)["folds"]
+                    if dict(zip(fold["cuts"], fold["labels"])) == labels)
+
+    def fold(self, part: str = "vllm", **labels: str) -> list[str]:
+        return ["--set", f"predictor.host={self.fold_file(part, **labels)}"]
 
     def validate(self, path: Path, *options: object, held_out: bool = True) -> Result:
-        report = self.call("validate", path, *options, "--out", self.work / "last")
+        out = self.work / "results" / hashlib.sha256(repr((path, options)).encode()).hexdigest()[:16]
+        if not (self.resume and (out / "rows.csv").exists()):
+            self.call("validate", path, *options, "--out", out)
+        report = json.loads((out / "validation.json").read_text())
         if held_out and report["seen"] > 0:
             raise SystemExit(f"the calibration has seen {path} with {options}")
-        with (self.work / "last/rows.csv").open() as file:
-            return Result(list(csv.DictReader(file)), [report])
+        return Result(read_rows(out / "rows.csv"), [report])
+
+    def frontier_rows(self, engine: str) -> Result:
+        """Each with the constants fitted without its fold. Two configurations may share a fingerprint."""
+        rows = [row for row in self.frontier if row["engine"] == engine]
+        return joined(self.validate(self.subset(f"{engine}-{fold}", [row for row in rows if fold_of(row) == fold]),
+                                    *self.fold(engine, fold=fold), held_out=False)
+                      for fold in sorted(set(map(fold_of, rows))))
+
+    def field_rows(self) -> Result:
+        """A source that the API server's constants were fitted to takes those fitted without it."""
+        fitted = {fold["labels"][0] for fold in self.fit("api")["folds"]}
+        results = []
+        for source in sorted({row["source"] for row in self.field}):
+            text = Path(self.fold_file("api", source=source)).read_text() if source in fitted else ""
+            values = [f"predictor.host.{key}={value}"
+                      for key, value in re.findall(rf"^  ({'|'.join(API_CONSTANTS)}): (.*)$", text, re.MULTILINE)]
+            rows = self.subset(source, [row for row in self.field if row["source"] == source])
+            results.append(self.validate(rows, *repeated("--set", values), held_out=False))
+        return joined(results)
 
     def table(self, filters: list[str], *options: object, held_out: bool = True) -> Result:
         return self.validate(self.serving, *repeated("--where", filters), *options, held_out=held_out)
@@ -114,27 +199,13 @@ class Bench:
     def folded(self, filters: list[str], cuts: list[str]) -> Result:
         """The rows that `filters` keep, each with the constants fitted without its group."""
         wanted = [text.split("=") for text in filters]
-        with self.serving.open() as file:
-            groups = {tuple(row[cut] for cut in cuts) for row in csv.DictReader(file)
-                      if all(row[column] == value for column, value in wanted)}
+        groups = {tuple(row[cut] for cut in cuts) for row in read_rows(self.serving)
+                  if all(row[column] == value for column, value in wanted)}
         return joined(self.table([*filters, *(f"{cut}={label}" for cut, label in zip(cuts, group))],
                                  *self.fold(**dict(zip(cuts, group)))) for group in sorted(groups))
 
     def recording(self, name: str, **fold: str) -> Result:
         return self.validate(self.data / "recordings" / name, *(self.fold(**fold) if fold else []))
-
-    def kernels_without(self, device: str) -> Path:
-        folder = self.work / "kernels" / device
-        if not folder.exists():
-            others = [path.name for path in sorted((self.data / "kernels").iterdir())
-                      if path.is_dir() and path.name != device]
-            self.call("fit", self.data / "kernels", "--heads-only", "--out", folder, "--devices", ",".join(others))
-        return folder
-
-    def tier_a(self) -> Result:
-        return joined(self.table([*DENSE, f"device={device}"], "--tier", "a", *self.fold(device=device),
-                                 "--set", f"predictor.fitted={self.kernels_without(device)}")
-                      for device in SERVING_DEVICES)
 
 
 def markdown(header: list[str], rows: Iterable[list[str]]) -> str:
@@ -142,29 +213,34 @@ def markdown(header: list[str], rows: Iterable[list[str]]) -> str:
 
 
 def latency_table(first: str, results: dict[str, Result]) -> str:
-    return markdown([first, "Answered", "TTFT", "TPOT"],
-                    ([name, result.coverage(), result.cell("ttft"), result.cell("tpot")]
+    return markdown([first, "Rows", "TTFT", "TPOT"],
+                    ([name, result.count(), result.cell("ttft"), result.cell("tpot")]
                      for name, result in results.items()))
-
-
-def cut_table(result: Result) -> str:
-    groups = {}
-    for column, words in [("device", "{}"), ("weight_dtype", "{} weights"), ("tp", "TP {}"),
-                          ("concurrency", "{} clients"), ("input_tokens", "Prompts up to {}")]:
-        for value in sorted({row[column] for row in result.rows}, key=lambda text: text.zfill(8)):
-            groups[words.format(value)] = result.where(lambda row: row[column] == value)
-    return latency_table("Rows", groups)
 
 
 def recording_table(results: dict[str, Result]) -> str:
-    def whole_run(result: Result, name: str) -> str:
-        return ", ".join(f"{report['totals'][name]['error']:+.1f}" for report in result.reports)
+    return markdown(["Recordings", "TTFT", "TPOT"],
+                    ([name, result.cell("ttft"), result.cell("tpot")] for name, result in results.items()))
 
-    return markdown(["Recording", "TTFT", "TPOT", "Median TTFT", "Throughput", "Order"],
-                    ([name, result.cell("ttft"), result.cell("tpot"), whole_run(result, "median_ttft_ms"),
-                      whole_run(result, "output_throughput"),
-                      f"{min(report['rank_correlation'] for report in result.reports):.3f}"]
-                     for name, result in results.items()))
+
+def frontier_groups(rows: Result) -> dict[str, Result]:
+    def having(**cells: str) -> Callable[[Row], bool]:
+        return lambda row: all(row[column] == cell for column, cell in cells.items())
+
+    trtllm = rows.where(having(engine="trtllm"))
+    sglang = rows.where(having(engine="sglang", architecture="mla"))
+    split = rows.where(having(mode="disagg", draft_tokens="0"))
+    return {
+        "TensorRT-LLM, one pool, no MTP": trtllm.where(having(mode="agg", draft_tokens="0")),
+        "TensorRT-LLM, all rows": trtllm,
+        "SGLang with DeepSeek-R1, one pool, no MTP": sglang.where(having(mode="agg", draft_tokens="0")),
+        "SGLang with DeepSeek-R1, all rows": sglang,
+        "Disaggregated, no MTP": split,
+        "Of those, decoding on 16 GPUs or more":
+            split.where(lambda row: int(row["decode_tp"]) * int(row["decode_attention_dp"]) >= 16),
+        "With MTP": rows.where(lambda row: row["draft_tokens"] != "0"),
+        "Linear or sparse attention: Qwen3.5, GLM-5": rows.where(lambda row: row["architecture"] in ("hybrid", "dsa")),
+    }
 
 
 def plot(results: dict[str, Result], path: Path) -> None:
@@ -191,72 +267,89 @@ def write_tables(page: Path, tables: dict[str, str]) -> None:
     page.write_text(text)
 
 
-def shipped_errors(bench: Bench) -> list[dict[str, Any]]:
+def write_shipped_errors(bench: Bench) -> None:
     """What tests/cli/test_accuracy.py holds the shipped parameters to. The fit has seen most of these rows."""
     cases: list[tuple[str, list[str]]] = [(f"recordings/{name}", []) for name in FITTED_RECORDINGS]
     cases += [(f"benchmarks/{name}.csv", []) for name in ("pipeline", "static_batch")]
-    cases += [("benchmarks/serving.csv", filters) for filters in (
-        DENSE, ["engine=vllm", "model=Qwen/Qwen3-32B"], ["engine=vllm", "architecture=moe"],
-        ["engine=vllm", "architecture=mla", "mode=agg"])]
+    cases += [("benchmarks/serving.csv", [*filters, "concurrency=4,64"]) for filters in (
+        DENSE, ["engine=vllm", "architecture=moe"], ["engine=vllm", "architecture=mla", "mode=agg"])]
+    cases += [("frontier/serving.csv", [f"engine={engine}", "device=b200,gb200,h200-sxm", "concurrency=8"])
+              for engine in ("sglang", "trtllm")]
     records = []
     for path, filters in cases:
         report = bench.validate(bench.data / path, *repeated("--where", filters), held_out=False).reports[0]
         errors = {name: round(error["p50"], 1) for name, error in report["metrics"].items() if error["count"]}
         records.append({"path": path, "where": filters, "errors": errors})
-    return records
+    lines = ",\n".join("    " + json.dumps(record) for record in records)
+    (ROOT / "validation/shipped_errors.json").write_text(
+        f'{{\n  "format_version": 1,\n  "cases": [\n{lines}\n  ]\n}}\n')
 
 
-def measure(bench: Bench) -> None:
+def measure_frontier(bench: Bench) -> Result:
+    others = [row for row in bench.frontier if (row["engine"], row["mode"]) == ("vllm", "disagg")]
+    rows = joined([bench.frontier_rows("sglang"), bench.frontier_rows("trtllm"),
+                   bench.validate(bench.subset("vllm-disaggregated", others))])
+    write_tables(PAGE, {"frontier": latency_table("Runs", frontier_groups(rows))})
+    return rows
+
+
+def measure_field(bench: Bench) -> None:
+    rows = bench.field_rows()
+    sources = {f"`{source}`": rows.where(lambda row: row["source"] == source)
+               for source in sorted({row["source"] for row in rows.rows})}
+    write_tables(PAGE, {"field": latency_table("Source", {"All": rows, **sources})})
+
+
+def measure_vllm(bench: Bench) -> dict[str, Result]:
     dense = bench.folded(DENSE, ["device", "tp"])
     moe = bench.folded(["engine=vllm", "architecture=moe"], ["model", "device"])
     mla = bench.folded(["engine=vllm", "architecture=mla", "mode=agg"], ["model", "device"])
     nvidia = bench.table(["engine=vllm", "suite=nvidia"], *bench.fold(suite="nvidia"))
     qwen = nvidia.where(lambda row: row["model"] != UNMATCHABLE_MODEL)
+    write_tables(PAGE, {"serving": markdown(["Model", "Left out of the fit", "Rows", "TTFT", "TPOT"], (
+        [name, left_out, result.count(), result.cell("ttft"), result.cell("tpot")] for name, left_out, result in [
+            ("Llama-3.3-70B", "The row's device at its TP", dense),
+            ("Qwen3-32B", "All its rows", qwen),
+            ("Experts: gpt-oss-120b, MiniMax-M2.5", "The row's model on its device", moe),
+            ("Latent attention: Kimi-K2.5", "The row's model on its device", mla),
+            ("Llama-3.1-8B", "All its rows", nvidia.where(lambda row: row["model"] == UNMATCHABLE_MODEL))]))})
+
     a100 = joined(bench.recording(name, load=f"{name.split('-')[-2][:-3]} requests/s") for name in A100_LIGHT)
-    rtx = {name: bench.recording(name, load="10 requests/s") for name in (RTX_4090, RTX_PRO)}
-    rtx[RTX_PRO_MOE] = bench.recording(RTX_PRO_MOE, model="Qwen/Qwen3-30B-A3B-Instruct-2507", device="rtx-pro-6000")
     unfitted = {path.name: bench.recording(path.name) for path in sorted((bench.data / "recordings").iterdir())
                 if (path / "run.yaml").exists() and path.name not in FITTED_RECORDINGS}
-    others = bench.table(["engine!=vllm", "mode=agg"])
-    disaggregated = bench.table(["mode=disagg"])
+
+    def named(pattern: str) -> Result:
+        return joined(result for name, result in unfitted.items() if re.search(pattern, name))
+
+    write_tables(PAGE, {"recordings": recording_table({
+        "A100, Llama-3.1-70B, 0.5 and 0.84 requests/s": a100,
+        "The same near saturation, 1 request/s": named(r"-1rps-[ab]$"),
+        "The same past saturation, 1.34 requests/s": named(r"-1\.34rps-"),
+        "The same on two replicas, 0.5 to 2 requests/s": named("replicas"),
+        "RTX 4090, Llama-3.1-8B, overloaded": bench.recording(RTX_4090, load="10 requests/s"),
+        "The same, with a KV cache of unknown size": named("rtx-4090"),
+        "RTX PRO 6000, Llama-3.1-8B, overloaded": bench.recording(RTX_PRO, load="10 requests/s"),
+        "Two RTX PRO 6000, Qwen3-30B-A3B":
+            bench.recording(RTX_PRO_MOE, model="Qwen/Qwen3-30B-A3B-Instruct-2507", device="rtx-pro-6000")})})
+    return {"vLLM, dense": joined([dense, qwen]), "vLLM, experts": joined([moe, mla])}
+
+
+def measure_batches(bench: Bench) -> None:
     pipeline = bench.validate(bench.data / "benchmarks/pipeline.csv")
     static = bench.validate(bench.data / "benchmarks/static_batch.csv")
+    write_tables(PAGE, {"batches": markdown(["Runs", "Rows", "Time", "Error"], [
+        ["vLLM with TP 4 and PP 2", pipeline.count(), "The whole batch", pipeline.cell("e2e")],
+        ["SGLang's one-batch benchmark", static.count(), "Prefill", static.cell("prefill")],
+        ["The same", static.count(), "Decode step", static.cell("decode_step")]])})
 
-    def of_engine(result: Result, engine: str, architecture: Optional[str] = None) -> Result:
-        return result.where(lambda row: row["engine"] == engine and architecture in (None, row["architecture"]))
 
-    engines = {"sglang": "SGLang", "trtllm": "TensorRT-LLM"}
-    write_tables(ROOT / "docs/accuracy.md", {
-        "serving": latency_table("Rows, and what their fit left out", {
-            "Dense: Llama-3.3-70B; each device and TP": dense,
-            "The same on Tier A; each device, from the kernel fit too": bench.tier_a(),
-            "Dense: Qwen3-32B; its whole suite": qwen,
-            "Experts: gpt-oss-120b, MiniMax-M2.5; each model and device": moe,
-            "Latent attention: Kimi-K2.5; each model and device": mla,
-            "Dense: Llama-3.1-8B; never fitted, see [weak spots](#weak-spots)":
-                nvidia.where(lambda row: row["model"] == UNMATCHABLE_MODEL)}),
-        "dense cuts": cut_table(dense),
-        "recordings": recording_table({
-            "A100, Llama-3.1-70B, 0.5 and 0.84 requests/s, four runs": a100,
-            "The same with no A100 run in the fit": joined(bench.recording(name, device="a100-80gb-sxm")
-                                                           for name in A100_LIGHT),
-            **{f"`{name}`": result for name, result in rtx.items()}}),
-        "unfitted recordings": recording_table({f"`{name}`": result for name, result in unfitted.items()}),
-        "batches": markdown(["Table", "Answered", "Time", "Error"], [
-            ["`pipeline.csv`", pipeline.coverage(), "The whole batch", pipeline.cell("e2e")],
-            ["`static_batch.csv`", static.coverage(), "Prefill", static.cell("prefill")],
-            ["`static_batch.csv`", static.coverage(), "Decode step", static.cell("decode_step")]]),
-        "other engines": latency_table("Rows", {
-            **{f"{name}, {architecture}": of_engine(others, engine, architecture) for engine, name in engines.items()
-               for architecture in ("dense", "moe", "mla")},
-            **{f"{name}, disaggregated": of_engine(disaggregated, engine)
-               for engine, name in {**engines, "vllm": "vLLM"}.items()}}),
-    })
-    plot({"Dense": joined([dense, qwen]), "Experts": moe, "Latent attention": mla, "A100 requests": a100,
-          "RTX requests": joined(rtx.values())}, ROOT / "docs/accuracy.png")
-    lines = ",\n".join("    " + json.dumps(record) for record in shipped_errors(bench))
-    errors = ROOT / "validation/shipped_errors.json"
-    errors.write_text(f'{{\n  "format_version": 1,\n  "cases": [\n{lines}\n  ]\n}}\n')
+def measure(bench: Bench) -> None:
+    frontier = measure_frontier(bench)
+    plot({**measure_vllm(bench), "SGLang": frontier.where(lambda row: row["engine"] == "sglang"),
+          "TensorRT-LLM": frontier.where(lambda row: row["engine"] == "trtllm")}, ROOT / "docs/accuracy.png")
+    measure_field(bench)
+    measure_batches(bench)
+    write_shipped_errors(bench)
 
 
 def main() -> None:
@@ -265,14 +358,15 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="the measurement corpus")
     parser.add_argument("--work", type=Path, default=ROOT / "build/accuracy", help="where the folds are kept")
     parser.add_argument("--program", type=Path, default=ROOT / "build/kernelsight")
+    parser.add_argument("--part", action="append", choices=PARTS, help="refit only this; may be repeated")
+    parser.add_argument("--resume", action="store_true", help="keep the results that an interrupted `measure` left")
     arguments = parser.parse_args()
-    bench = Bench(arguments.program.resolve(), arguments.data.resolve(), arguments.work.resolve())
+    bench = Bench(arguments.program.resolve(), arguments.data.resolve(), arguments.work.resolve(), arguments.resume)
     if arguments.job == "refit":
-        bench.refit()
-    elif (bench.work / "folds.json").exists():
-        measure(bench)
+        for part in arguments.part or PARTS:
+            bench.refit(part)
     else:
-        raise SystemExit("there are no folds to measure with: run `refit` first")
+        measure(bench)
 
 
 if __name__ == "__main__":

@@ -37,6 +37,27 @@ TEST(HostModel, RanksWaitLongerWithEachDoubling) {
   EXPECT_DOUBLE_EQ(host_terms(host, {.tensor_parallel_size = 8}, kDecode).dispatch, 3 * 160e-6);
 }
 
+TEST(HostModel, DraftingAddsToTheTailUnlessItIsPricedByCost) {
+  const HostConstants host{.draft_pass_tail = 1e-3, .draft_sequence_tail = 10e-6};
+  EngineSettings engine;
+  engine.speculation = {.draft_tokens = 3, .drafter = Drafter::kMtp};
+  EXPECT_DOUBLE_EQ(host_terms(host, engine, kDecode).tail, 4e-3);
+  engine.speculation.drafter = Drafter::kByCost;
+  EXPECT_DOUBLE_EQ(host_terms(host, engine, kDecode).tail, 0);
+}
+
+TEST(HostModel, OnlyRanksThatShareExpertsSynchronise) {
+  const HostConstants host{.rank_sync = 1e-3};
+  EXPECT_DOUBLE_EQ(host_terms(host, {.data_parallel_size = 8}, {.layers = 4, .expert_layers = 4}).tail, 1e-3);
+  EXPECT_DOUBLE_EQ(host_terms(host, {.data_parallel_size = 8}, {.layers = 4}).tail, 0);
+  EXPECT_DOUBLE_EQ(host_terms(host, {.tensor_parallel_size = 8}, {.layers = 4, .expert_layers = 4}).tail, 0);
+}
+
+TEST(HostModel, RecurrentAndSparseLayersEachTakeTheirTime) {
+  const HostConstants host{.recurrent_layer_time = 40e-6, .sparse_layer_time = 60e-6};
+  EXPECT_DOUBLE_EQ(host_terms(host, {}, {.layers = 60, .recurrent_layers = 45, .sparse_layers = 10}).dispatch, 2.4e-3);
+}
+
 TEST(HostModel, GemmScaleMovesFromDecodeToPrefillWithTheTokens) {
   const HostConstants host{.decode_gemm_scale = 1, .prefill_gemm_scale = 1.2};
   const auto scale = [&](int tokens) {

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kSampledMoments = 200;  // before the first token, and as many after it
 
-/// The part of a request's TTFT that no step decides.
+/// What a request's TTFT holds outside the engine, apart from the API server's work and queue.
 Seconds fixed_delay(const Service& service, const HostConstants& host, const RequestRecord& request) {
   const bool disaggregated = service.pools.front().role != PoolRole::kBoth;
   return host.admission_delay + host.admission_per_token * request.input_tokens + host.reply_delay +
@@ -105,7 +105,7 @@ Retimer::Retimer(const Deployment& deployment, const RunResult& result)
       continue;
     }
     const Seconds first = request.first_token - host.reply_delay;
-    const Seconds queued = std::min(first, request.arrival + fixed_delay(service_, host, request) - host.reply_delay);
+    const Seconds queued = std::min(first, request.arrival + request.admitted_after);
     const Seconds last = request.finished - host.reply_delay;
     before.push_back({&request, queued, first, first - queued});
     after.push_back({&request, first, last, (last - first) / std::max(1, request.output_tokens - 1)});
@@ -160,9 +160,10 @@ RunResult Retimer::retime(const HostConstants& host) const {
   RunResult retimed;
   std::vector<RequestRecord>& requests = retimed.services.emplace_back().requests = result_.requests;
   for (RequestRecord& request : requests) {
-    const Seconds in_steps = request.first_token - request.arrival - fixed_delay(service_, simulated, request);
+    const Seconds in_steps = request.first_token - request.arrival - request.admitted_after - simulated.reply_delay;
     const Seconds decoding = request.finished - request.first_token;
-    request.first_token = request.arrival + fixed_delay(service_, host, request) + before * in_steps;
+    request.first_token +=
+        fixed_delay(service_, host, request) - fixed_delay(service_, simulated, request) + (before - 1) * in_steps;
     request.finished = request.first_token + after * decoding;
   }
   return retimed;

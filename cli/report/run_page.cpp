@@ -289,9 +289,7 @@ Page run_page(const Deployment& deployment, const RunResult& result, const Summa
     }
     Section kernels = kernel_section(deployment.services[index], result.services[index], served);
     kernels.charts.insert(kernels.charts.begin(), replica_chart(served));
-    for (Section section :
-         {time_section(deployment.services[index], result.services[index], served, traffic_rules(result.network)),
-          kernels}) {
+    for (Section section : {time_section(result.services[index], served, traffic_rules(result.network)), kernels}) {
       section.title += services > 1 ? ": " + served.name : "";
       page.sections.push_back(std::move(section));
     }

@@ -24,7 +24,8 @@ Rows read_rows(const std::string& path) {
   const std::size_t tokens = table.column("tokens");
   Rows rows;
   while (table.next_row()) {
-    rows.emplace_back(table.number(time), table.integer(tokens, 0, 1'000'000));
+    const double time_s = table.number(time);  // first, as compilers differ in the order of arguments
+    rows.emplace_back(time_s, table.integer(tokens, 0, 1'000'000));
   }
   return rows;
 }

@@ -66,14 +66,14 @@ def test_the_timeline_shows_the_exchange_its_overlap_and_drafting(ks):
 
 
 def test_kv_transfers_slow_the_exchange_on_infiniband_more_than_in_a_rack(ks):
-    def tpot(name, *options):
-        path = ks.root / "deployments" / f"{name}.yaml"
-        return ks.json("run", path, "--set", "workload.requests=300", *options)["mean_tpot_ms"]
+    def run(name, *options):
+        return ks.json("run", ks.root / "deployments" / f"{name}.yaml", "--set", "workload.requests=300", *options)
 
-    rack, nodes = tpot("wide-experts"), tpot("wide-experts-b200")
-    slowdown = nodes / tpot("wide-experts-b200", "--set", "network=analytic")
-    assert rack < nodes
-    assert slowdown > max(1.002, rack / tpot("wide-experts", "--set", "network=analytic"))
+    rack, nodes = run("wide-experts"), run("wide-experts-b200")
+    assert rack["mean_tpot_ms"] < nodes["mean_tpot_ms"]
+    assert nodes["mean_tpot_ms"] > 1.002 * run("wide-experts-b200", "--set", "network=analytic")["mean_tpot_ms"]
+    # The rack's TPOT moves more with which rank gets which request than with contention, so compare that itself.
+    assert nodes["step_time_s"]["contention"] > 3 * rack["step_time_s"]["contention"] > 0
 
 
 def sweep(ks, tokens):

@@ -35,7 +35,8 @@ def test_a_request_that_can_never_fit_is_rejected_and_the_rest_are_served(ks, pr
 
 
 def test_windowed_layers_do_not_lower_the_length_that_fits(ks):
-    summary = run(ks, model="gpt-oss-120b", workload=trace((0, 130_000, 5)))
+    summary = run(ks, model="gpt-oss-120b", engine={"gpu_memory_utilization": 0.94},
+                  workload=trace((0, 130_000, 5)))
     assert summary["completed"] == 1
     assert "max_model_len_lowered" not in [warning["code"] for warning in summary["warnings"]]
 
@@ -186,7 +187,8 @@ def test_only_the_disk_outlives_a_restart(ks, tier, cached):
 def test_a_load_that_fails_is_no_hit(ks, faults, cached):
     rows = [{"arrival_s": at, "input_tokens": 4096, "output_tokens": 2,
              "prefix_hash_ids": list(range(first, first + 256))} for at, first in ((0, 0), (2, 1000), (6, 0))]
-    summary = run(ks, platform=TWO_SMALL_NODES, engine={"num_gpu_blocks_override": 258}, workload={"trace": rows},
+    summary = run(ks, platform=TWO_SMALL_NODES, workload={"trace": rows},
+                  engine={"num_gpu_blocks_override": 258, "kv_load_failure_policy": "recompute"},
                   cache={"shared": {"capacity": "1TB", "host": "store"}}, faults=faults)
     assert summary["prefix_hit_rate"] == pytest.approx(cached / (3 * 4096))
     assert ("kv_recomputed" in [warning["code"] for warning in summary["warnings"]]) == bool(faults)

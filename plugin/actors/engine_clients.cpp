@@ -98,8 +98,9 @@ void EngineGroup::deliver() {
   std::int64_t all_tokens = 0;
   for (const std::vector<SequenceTokens>* rank : delivered_) {
     sequences += std::ssize(*rank);
-    for (const SequenceTokens& delivery : *rank) {
-      all_tokens += delivery.tokens;
+    all_tokens += std::ssize(*rank);
+    for (std::size_t i = 0; setup_.pool.engine.speculation.draft_tokens > 0 && i < rank->size(); ++i) {
+      all_tokens += (*rank)[i].tokens - 1;
     }
   }
   if (sequences == 0) {

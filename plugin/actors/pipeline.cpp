@@ -32,7 +32,8 @@ Pipeline::Pipeline(const EngineSettings& engine, int ranks, StepPricer& pricer, 
       hooks_(std::move(hooks)),
       flights_(batch_queue_depth(engine)),
       speeds_(stages_, 1.0),
-      ahead_(ranks) {}
+      ahead_(ranks),
+      ahead_phases_(2 * stages_ - 1) {}
 
 bool Pipeline::has_work() const {
   for (std::size_t i = 0; i < flights_.size(); ++i) {
@@ -182,17 +183,17 @@ Seconds Pipeline::quiet_end(int ahead, Seconds start) {
   }
   pricer_.price(ahead_, ahead_cost_);
   for (int i = 0; i < 2 * stages_ - 1; ++i) {
-    const Phase phase = make_phase(ahead_cost_, i / 2, i % 2 == 1);
-    start += duration(ahead_cost_, phase, network_.idle_segments(phase).gpu_time());
+    auto& [phase, idle] = ahead_phases_[i];
+    phase = make_phase(ahead_cost_, i / 2, i % 2 == 1);
+    idle = network_.idle_segments(phase);
+    start += duration(ahead_cost_, phase, idle.gpu_time());
   }
   return start;
 }
 
 void Pipeline::count_quiet_step() {
   meter_.count_step(ahead_cost_);
-  for (int i = 0; i < 2 * stages_ - 1; ++i) {
-    const Phase phase = make_phase(ahead_cost_, i / 2, i % 2 == 1);
-    const Segments idle = network_.idle_segments(phase);
+  for (const auto& [phase, idle] : ahead_phases_) {
     count_phase(ahead_cost_, phase, idle, idle.gpu_time());
   }
 }

@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "plugin/actors/replica_meter.hpp"
@@ -104,6 +105,7 @@ class Pipeline {
   std::vector<double> speeds_;
   std::vector<BatchShape> ahead_;
   StepCost ahead_cost_;
+  std::vector<std::pair<Phase, Segments>> ahead_phases_;  // with their times on an idle network
 
   bool claimed_ = false;
   bool claim_lost_ = false;

@@ -212,8 +212,9 @@ TEST(PrintedCommand, ReadsBackToTheSameEngine) {
       "all_to_all: deepep_low_latency|all_to_all: deepep_normal|all_to_all: gather|all_to_all: nvlink_one_sided",
       "enable_eplb: true, num_redundant_experts: 8",
       "hf_overrides: {max_position_embeddings: 8192}",
-      "speculative: {draft_tokens: 2, acceptance_rate: 0.6}|speculative: {method: eagle, accept_length: 2}|"
-      "speculative: {method: ngram, draft_tokens: 4, draft_cost: 0.01}|speculative: {method: draft_model, model: a/b}"};
+      ("speculative: {draft_tokens: 2, acceptance_rate: 0.6}|speculative: {method: eagle, accept_length: 2}|"
+       "speculative: {method: ngram, draft_tokens: 4, draft_cost: 0.01}|speculative: {method: draft_model, model: "
+       "a/b}")};
   const std::vector<std::string> own[] = {
       {"version: 0.10.2|version: 0.25.0|version: latest", "gpu_memory_utilization: 0.95", "scheduling_policy: priority",
        "performance_mode: throughput|performance_mode: interactivity", "optimization_level: 1|cudagraph_mode: NONE",

@@ -25,7 +25,7 @@ std::string sample_of(std::string_view block) {
   return stretch(block.data()) + telling + telling + telling + telling;
 }
 
-/// ICU's best match among the encodings that are read; null if there is none.
+/// ICU's best match among the Unicode encodings and Windows-1252, in which any other bytes keep their ASCII.
 UConverter* detect_encoding(const std::string& sample) {
   UErrorCode status = U_ZERO_ERROR;
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
@@ -34,26 +34,26 @@ UConverter* detect_encoding(const std::string& sample) {
   const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
   for (int i = 0; i < count && ucsdet_getConfidence(matches[i], &status) > kNoEvidence; ++i) {
     const std::string name = ucsdet_getName(matches[i], &status);
-    if (name.starts_with("UTF-") || name == "windows-1252" || name == "ISO-8859-1") {
-      return ucnv_open(name == "ISO-8859-1" ? "windows-1252" : name.c_str(), &status);  // its superset
+    if (name.starts_with("UTF-")) {
+      return ucnv_open(name.c_str(), &status);
+    }
+    if (name == "windows-1252" || name == "ISO-8859-1") {
+      break;
     }
   }
-  return nullptr;
+  return ucnv_open("windows-1252", &status);
 }
 
 }  // namespace
 
 bool Decoder::append(std::string_view block, std::string& text) {
+  UErrorCode status = U_ZERO_ERROR;
   // A start in plain ASCII says nothing about later blocks. One in UTF-16 does.
   if (!converter_ || ucnv_getMinCharSize(converter_.get()) == 1) {
-    if (UConverter* detected = detect_encoding(sample_of(block))) {
-      converter_.reset(detected, ucnv_close);
-    }
+    const char* marked = ucnv_detectUnicodeSignature(block.data(), static_cast<int>(block.size()), nullptr, &status);
+    const bool is_utf8 = marked != nullptr && std::string_view(marked) == "UTF-8";
+    converter_.reset(is_utf8 ? ucnv_open(marked, &status) : detect_encoding(sample_of(block)), ucnv_close);
   }
-  if (!converter_) {
-    return false;
-  }
-  UErrorCode status = U_ZERO_ERROR;
   const icu::LocalUConverterPointer utf8(ucnv_open("UTF-8", &status));
   std::array<UChar, 1024> pivot{};
   UChar* pivot_read = pivot.data();

@@ -230,8 +230,13 @@ std::string read_text(const std::string& path, std::size_t most_bytes) {
   if (is_code_fence(std::string_view(text).substr(0, text.find('\n')))) {
     text.erase(0, text.find('\n'));
     // A remark may follow the closing fence, but no further keys or values.
+    const auto is_content = [](const std::string& line) {
+      const std::size_t colon = line.find(':');
+      return line.find_first_of("{}\"") == 0 ||
+             (colon < line.find(' ') && lower(line.substr(0, 1)) == line.substr(0, 1));
+    };
     if (const std::size_t end = text.rfind(kCodeFence);
-        end != std::string::npos && text.find_first_of("{}:\"", end) == std::string::npos) {
+        end != std::string::npos && std::ranges::none_of(split(text.substr(end), '\n'), is_content)) {
       text.erase(end);
     }
   }

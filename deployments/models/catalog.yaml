@@ -37,8 +37,10 @@ models:
   - {name: Qwen/Qwen2.5-Coder-7B-Instruct, base: Qwen/Qwen2.5-7B-Instruct}
   - {name: Qwen/Qwen2.5-14B, layers: 48, hidden: 5120, heads: 40, kv_heads: 8, mlp_width: 13824, vocabulary: 152064,
      max_length: 32768, qkv_bias: true, aliases: [Qwen2.5-14B-Instruct]}
+  - {name: Qwen/Qwen2.5-32B, base: Qwen/Qwen2.5-32B-Instruct, max_length: 131072}
   - {name: Qwen/Qwen2.5-32B-Instruct, base: Qwen/Qwen2.5-14B, layers: 64, mlp_width: 27648}
   - {name: Qwen/Qwen2.5-Coder-32B-Instruct, base: Qwen/Qwen2.5-32B-Instruct}
+  - {name: Qwen/Qwen2.5-72B, base: Qwen/Qwen2.5-72B-Instruct, max_length: 131072}
   - {name: Qwen/Qwen2.5-72B-Instruct, base: Qwen/Qwen2.5-14B, layers: 80, hidden: 8192, heads: 64, mlp_width: 29568}
   - {name: Qwen/Qwen3-0.6B, layers: 28, hidden: 1024, heads: 16, kv_heads: 8, head_dim: 128, mlp_width: 3072,
      vocabulary: 151936, max_length: 40960, qk_norm: true, tied_embeddings: true}

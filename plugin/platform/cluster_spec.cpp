@@ -46,6 +46,7 @@ Value expand_name(const Value& name, int depth) {
   try {
     return Value::map().set("device", find_device(text).id);
   } catch (const InputError&) {
+    std::erase_if(known, [&](std::string_view other) { return !names_same_part(spelt, other); });
     name.fail(fmt::format("unknown platform {}; `list platforms` shows them.{}", in_quotes(name.text()),
                           did_you_mean(spelt, known)));
   }

@@ -210,13 +210,26 @@ const std::vector<Device>& device_catalog() {
   return catalog().devices;
 }
 
+bool names_same_part(std::string_view typed, std::string_view known) {
+  const std::string text = lower(typed);
+  const std::size_t digit = text.find_first_of("0123456789");
+  if (digit == std::string::npos)
+    return true;
+  const std::size_t from = digit > 0 && std::isalpha(static_cast<unsigned char>(text[digit - 1])) ? digit - 1 : digit;
+  const std::string part = text.substr(from, text.find_first_not_of("0123456789", digit) - from);
+  const std::size_t at = known.find(part);
+  const bool whole = at != std::string_view::npos && known.substr(at + part.size(), 1).find_first_of("0123456789") != 0;
+  return whole && text.size() <= known.size() + 2;
+}
+
 const Device& find_device(std::string_view name) {
   const auto found = catalog().by_spelling.find(spelling_key(name));
   if (found != catalog().by_spelling.end())
     return catalog().devices[found->second];
   std::vector<std::string_view> ids;
   for (const Device& device : device_catalog())
-    ids.emplace_back(device.id);
+    if (names_same_part(name, device.id))
+      ids.emplace_back(device.id);
   throw InputError(
       fmt::format("unknown device {}.{} `list devices` shows the catalog; any other GPU can be given as "
                   "a datasheet",

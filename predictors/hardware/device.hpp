@@ -41,6 +41,10 @@ const std::vector<Device>& device_catalog();
 /// By id or a common spelling ("H100", "NVIDIA H100 80GB HBM3"). Throws InputError with the nearest id.
 const Device& find_device(std::string_view name);
 
+/// Whether a name of hardware could be a slip for a known one. A name with another part number, or with words that the
+/// known one lacks, is another product.
+bool names_same_part(std::string_view typed, std::string_view known);
+
 /// A name, an inline datasheet, or `{base: NAME, ...}` with some figures replaced or scaled.
 Device read_device(const Value& value);
 

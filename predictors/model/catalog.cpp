@@ -129,7 +129,12 @@ std::optional<Model> find_in_catalog(std::string_view text) {
              fmt::format(
                  "{} is taken to have the shape of {}, and its length of {} tokens; its own config.json would be exact",
                  in_quotes(text), model.name, with_commas(model.max_length)));
-  if (exact == nullptr) {
+  if (name.sixteen_bits && name.build.empty() && is_quantized(model.weights)) {
+    add_note(model, fmt::format("taken to be {} with 16-bit weights; its own config.json would be exact", model.name));
+    model.weights = model.kv_cache = model.dtype;
+    model.quantized = {};
+    model.name = text;
+  } else if (exact == nullptr) {
     const std::string build = take_build(model, name);
     add_note(model, fmt::format("taken to be {} with {}; its own config.json would be exact", model.name, build));
     model.name = text;

@@ -12,7 +12,7 @@
 namespace kernelsight {
 namespace {
 
-constexpr std::string_view kIdleWords = " meta hf nvidia bf16 ";
+constexpr std::string_view kIdleWords = " meta hf nvidia ";
 constexpr std::string_view kTunedWords = " instruct chat it ";
 constexpr std::string_view kBaseWords = " base pt ";
 constexpr std::string_view kOtherBuilds = " int8 w8a8 w8a16 8bit 3bit 2bit int3 int2 gguf bnb exl2 exl3 mlx ";
@@ -39,6 +39,9 @@ bool is_slip(std::string_view a, std::string_view b) {
     a.remove_suffix(1);
     b.remove_suffix(1);
   }
+  constexpr std::string_view kDigits = "0123456789";
+  if (a.find_first_of(kDigits) != std::string_view::npos || b.find_first_of(kDigits) != std::string_view::npos)
+    return false;
   return (a.size() <= 1 && b.size() <= 1) || (a.size() == 2 && b.size() == 2 && a[0] == b[1] && a[1] == b[0]);
 }
 
@@ -53,10 +56,18 @@ CheckpointName parse_checkpoint_name(std::string_view text) {
       rest.erase(0, at + separator.size());
     }
   }
+  // The point of a size is part of it: 1.4B is not 14B.
+  for (std::size_t at = rest.find('.'); at != std::string::npos; at = rest.find('.', at + 1)) {
+    const std::size_t end = rest.find_first_not_of("0123456789", at + 1);
+    if (end != std::string::npos && end > at + 1 && rest[end] == 'b')
+      rest[at] = 'p';
+  }
   std::replace_if(rest.begin(), rest.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
   for (const std::string& word : split(rest, ' ')) {
     if (is_among(word, kTunedWords) || is_among(word, kBaseWords))
       name.tuning = is_among(word, kBaseWords) ? "base" : "instruct";
+    else if (word == "bf16" || word == "fp16")
+      name.sixteen_bits = true;
     else if (!word.empty() && !is_among(word, kIdleWords))
       name.words.push_back(word);
   }

@@ -120,6 +120,19 @@ TEST(Table, TextKeepsItsLettersWhereverTheyStand) {
   EXPECT_EQ(first_cells(utf16(header, true) + std::string("\x3D\xD8\x00\xDE", 4) + utf16(",1\n", true)).back(), "😀");
 }
 
+TEST(Table, FilesWithFewWordsOrARemarkAreRead) {
+  std::string french = "time_s;tokens\n";
+  for (int row = 0; row < 40; ++row) {
+    french +=
+        "0;1\xA0"
+        "000\n";
+  }
+  EXPECT_EQ(first_cells(french).size(), 40U);
+  EXPECT_EQ(first_cells("\xEF\xBB\xBFtime_s,tokens,note\n1,2,caf\xE9\n").size(), 1U);
+  EXPECT_EQ(first_cells("time_s,tokens,note\n1,2,\xEF\xF0\xE8\xE2\xE5\xF2\n").size(), 1U);
+  EXPECT_EQ(read_text(scratch_file("t.yaml", "```yaml\na: 1\n```\nRun it with: ks run\n"), 100), "\na: 1\n");
+}
+
 TEST(Table, BadCellsAreRefusedWithTheirLine) {
   EXPECT_EQ(table_error("time_s,tokens\n1,2\n\nNaN,3\n"),
             ":4: column 'time_s' holds 'NaN', which is not a finite number");

@@ -241,9 +241,11 @@ void ConfigKeys::refuse_unread_shapes(const Model& model) const {
         if (!(has_new_kinds && is_known_family()) && key.starts_with(giveaway.key))
           refuse(value, giveaway.feature);
       // A known family's other keys are known not to matter, unless they give experts to a model read as dense.
+      const bool misspelt_heads =
+          key.find("kv_head") != std::string::npos && model.kv_heads == model.heads && !model.is_latent();
       const bool doubtful = has_word(key, kExpertWords) ? !is_known_family() || !model.is_moe()
                                                         : !is_known_family() && has_word(key, kShapeWords);
-      if (doubtful && !has_word(key, kHarmlessWords) && states_a_size(value))
+      if ((doubtful || misspelt_heads) && !has_word(key, kHarmlessWords) && states_a_size(value))
         value.fail(
             "this key speaks of experts, heads or widths, but is not understood, so the model's shape would be a "
             "guess. Write the shape as a map instead: see docs/models.md");

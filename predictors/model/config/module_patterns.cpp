@@ -5,6 +5,7 @@
 #include <charconv>
 #include <initializer_list>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -17,9 +18,12 @@ class PatternWords {
  public:
   explicit PatternWords(const std::string& pattern)
       : text_(lower(pattern.starts_with("re:") ? pattern.substr(3) : pattern)) {
-    for (const std::string_view digits : {"\\d", "[0-9]"})
-      for (std::size_t at = text_.find(digits); at != std::string::npos; at = text_.find(digits))
-        text_.replace(at, digits.size(), "*");
+    // Any number of digits is any layer; a single digit picks some.
+    constexpr std::pair<std::string_view, std::string_view> kDigits[] = {
+        {"\\d", "[0-9]"}, {"[0-9]+", "*"}, {"[0-9]*", "*"}, {"[0-9]{", "*{"}};
+    for (const auto& [written, meant] : kDigits)
+      for (std::size_t at = text_.find(written); at != std::string::npos; at = text_.find(written))
+        text_.replace(at, written.size(), meant);
     std::erase(text_, '\\');
     std::string spaced = text_;
     std::replace_if(spaced.begin(), spaced.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
@@ -124,6 +128,10 @@ ModuleSet modules_named(const std::string& pattern, const Model& model, bool exe
       modules.parts.insert(WeightPart::kLmHead);
     add_mixer_parts(words, model, modules.parts);
     add_feed_forward_parts(words, modules.layer >= 0 && model.layer_kinds[modules.layer].moe, exempts, modules.parts);
+    // A part has one precision, which for an MLP is that of its two larger projections.
+    if (exempts && modules.parts.contains(WeightPart::kMlp) && words.has({"down"}) && !words.has({"gate", "up"}) &&
+        modules.layer != ModuleSet::kDraft)
+      modules.layer = ModuleSet::kSomeLayers;
   }
   return modules;
 }

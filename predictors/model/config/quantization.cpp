@@ -224,6 +224,11 @@ void apply_groups(const Value& groups, Model& model, FormatTable& table) {
 void apply_schemes(const Value& quantization, Model& model, FormatTable& table) {
   const std::string algorithm = lower_text(quantization, "quant_algo");
   const Value* groups = quantization.find("config_groups");
+  const bool cache_only = quantization.find("kv_cache_scheme") != nullptr && algorithm.empty() &&
+                          lower_text(quantization, "quant_method") == "compressed-tensors" &&
+                          (groups == nullptr || groups->entries().empty());
+  if (cache_only)
+    return;
   if (const Value* layers = quantization.find("quantized_layers")) {
     for (const auto& [name, scheme] : layers->entries())
       table.apply(name, named_format(scheme, lower_text(scheme, "quant_algo"), model));
@@ -278,6 +283,8 @@ void read_quantization(const Value& outer, Model& model) {
     for (const auto& [pattern, settings] : rules->entries())
       if (pattern.starts_with("-:"))
         table.apply(pattern.substr(2), {model.dtype});
+      else if (const Value* bits = settings.is_map() ? settings.find("bits") : nullptr; bits && bits->text() != "4")
+        bits->fail("integer weights of this width are not modelled; int4 is");
   table.store();
   // The method that gpt-oss brought quantises the routed experts alone.
   if (lower_text(quantization, "quant_method") == "mxfp4" && model.is_moe())

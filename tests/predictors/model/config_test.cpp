@@ -204,6 +204,27 @@ TEST(Quantization, WeightOnlyFormatsKeepSixteenBitArithmetic) {
   EXPECT_EQ(dense_formats("{quant_algo: W4A16_NVFP4}"), "nvfp4* nvfp4* nvfp4* bf16");
 }
 
+TEST(Quantization, AnExemptionOfSomeWeightsLeavesTheRestQuantisedAndSaysSo) {
+  for (const std::string pattern :
+       {R"(re:model\.layers\.\d\..*)", R"(re:.*layers\.([0-9]|1[0-9])\..*)", "re:.*down_proj"}) {
+    const Model model = config_with("{quantization_config: {quant_method: fp8, ignored_layers: ['" + pattern + "']}}");
+    EXPECT_EQ(formats_of(model, {WeightPart::kAttention, WeightPart::kMlp}), "fp8 fp8") << pattern;
+    EXPECT_FALSE(model.warnings.empty()) << pattern;
+  }
+  EXPECT_EQ(dense_formats(R"({quant_method: fp8, ignored_layers: ['re:.*layers\.\d+\.mlp.*']})"), "fp8 fp8 bf16 bf16");
+}
+
+TEST(Quantization, ACheckpointMayQuantiseOnlyItsCache) {
+  const Model model = config_with(
+      "{quantization_config: {quant_method: compressed-tensors, kv_cache_scheme: {num_bits: 8, type: float}}}");
+  EXPECT_EQ(model.weights, Precision::kBf16);
+  EXPECT_EQ(model.kv_cache, Precision::kFp8);
+}
+
+TEST(Config, AMisspeltCountOfKvHeadsIsRefused) {
+  EXPECT_THAT(error_of([] { config_with("{num_key_value_heads: null, num_kv_head: 4}"); }), HasSubstr("num_kv_head"));
+}
+
 TEST(Quantization, EachGroupAppliesToItsTargets) {
   const std::string fp8 = "weights: {num_bits: 8, type: float}, input_activations: {num_bits: 8}";
   const std::string fp4 = "weights: {num_bits: 4, type: float, group_size: 16}, input_activations: {num_bits: 4}";

@@ -52,6 +52,12 @@ TEST(Device, CommonSpellingsNameIt) {
   EXPECT_THAT(error_of([] { find_device("H100 PCIe"); }), HasSubstr("unknown device"));
 }
 
+TEST(Device, AHintNeverNamesAnotherProduct) {
+  for (const char* name : {"L20", "RTX A6000", "NVIDIA H100 PCIe"})
+    EXPECT_THAT(error_of([&] { find_device(name); }), Not(HasSubstr("Did you mean"))) << name;
+  EXPECT_THAT(error_of([] { find_device("h100-smx"); }), HasSubstr("'h100-sxm'"));
+}
+
 TEST(Device, ScalesApplyToTheBase) {
   const Device& base = find_device("h100-sxm");
   const Device scaled = device_of("{base: H100, scale: {memory_bandwidth: 2, flops: 1.5, memory: 2}}");
@@ -105,7 +111,8 @@ TEST(Model, AHintNamesOnlyAPlausibleMatch) {
   EXPECT_THAT(refusal("lama-3.1-70b"), HasSubstr("'Llama-3.1-70B'"));
   EXPECT_THAT(refusal("gemma-3-27"), HasSubstr("'gemma-3-27b-it'"));
   EXPECT_THAT(refusal("Nemotron-3-Super"), HasSubstr("Nemotron-3-Super-120B"));
-  for (const char* name : {"tiiuae/falcon-7b", "DeepSeek-R2-Distill-Phi-70B", "01-ai/Yi-34B", "", "AWQ"})
+  for (const char* name : {"tiiuae/falcon-7b", "DeepSeek-R2-Distill-Phi-70B", "01-ai/Yi-34B", "", "AWQ", "Qwen3-72B",
+                           "Qwen3-1.4B", "gemma-2-2b", "phi-3"})
     EXPECT_THAT(refusal(name), AllOf(HasSubstr("unknown model"), Not(HasSubstr("Did you mean")))) << name;
 }
 
@@ -117,7 +124,12 @@ TEST(Model, AVariantTakesNothingFromARelativeInSilence) {
        {"Qwen/Qwen2.5-7B-Instruct", "meta-llama/Llama-3.1-8B-Instruct", "llama-3.3-70b", "Qwen3-32B-FP8"})
     EXPECT_THAT(find_model(known).warnings, IsEmpty()) << known;
   EXPECT_THAT(find_model("Qwen/Qwen3-8B-Base").warnings.at(0).message, HasSubstr("length of 40,960"));
-  EXPECT_THAT(find_model("Qwen/Qwen2.5-72B").warnings.at(0).message, HasSubstr("length of 32,768"));
+  EXPECT_EQ(find_model("Qwen2.5-72B").max_length, 131072);
+  EXPECT_EQ(find_model("Qwen2.5-72B-Instruct").max_length, 32768);
+  for (const char* name : {"unsloth/gpt-oss-120b-BF16", "DeepSeek-R1-FP16"}) {
+    EXPECT_EQ(find_model(name).weights, Precision::kBf16);
+    EXPECT_THAT(find_model(name).warnings.back().message, HasSubstr("16-bit weights"));
+  }
   const Model other = find_model("RedHatAI/Qwen3-32B-FP8-dynamic");
   EXPECT_EQ(other.weights, Precision::kFp8);
   EXPECT_THAT(other.warnings.at(0).message, HasSubstr("a 16-bit KV cache"));

@@ -122,17 +122,17 @@ void ServiceContext::route_at(Seconds time, Job job) {
 }
 
 void ServiceContext::retry(Seconds time, Job job) {
-  if (job.sink != nullptr && !job.sink->is_waiting()) {
-    return;  // the decode engine was lost first, and its job is retried
-  }
   release_source(time, job);
   RequestRecord& record = ledger[job.request.id];
+  if (job.attempt != record.retries || record.outcome != Outcome::kUnfinished) {
+    return;  // its job in the other pool was lost first, or the request has ended
+  }
   if (record.retries >= spec.retries) {
     ledger.finish(job.request.id, time, Outcome::kFailedReplicaLost);
     return;
   }
   ++record.retries;
-  route_at(time, {std::move(job.request)});
+  route_at(time, {.request = std::move(job.request), .attempt = record.retries});
 }
 
 void ServiceContext::release_source(Seconds time, Job& job) {

@@ -119,7 +119,7 @@ void EngineGroup::read_inbox() {
 
 // Whoever cancels a load sees to its request.
 void EngineGroup::end_load(int rank, std::int64_t serial, Message message) {
-  scheduler_->ranks()[rank]->finish_load(serial, message == Message::kLoadFinished);
+  scheduler_->ranks()[rank]->finish_load(serial, message == Message::kLoadFinished).loaded_at = now_;
   if (message == Message::kLoadCancelled) {
     scheduler_->abort(serial);
   } else if (message == Message::kLoadFailed && !setup_.pool.engine.recomputes_failed_loads) {
@@ -139,6 +139,9 @@ bool EngineGroup::schedule(bool& freed) {
   for (std::size_t rank = 0; rank < shapes.size(); ++rank) {
     const Batch& batch = scheduler_->ranks()[rank]->newest_batch();
     delivered_[rank] = &batch.joined;
+    for (const SequenceTokens& first : batch.joined) {
+      ledger_[first.sequence->job.request.id].kv_transfer += static_cast<float>(now_ - first.sequence->loaded_at);
+    }
     joined = joined || !batch.joined.empty();
     note_batch(batch, shapes[rank]);
     runs_model = runs_model || !batch.entries.empty();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <simgrid/s4u/Host.hpp>
 
 #include "plugin/deployment/deployment.hpp"
@@ -28,12 +29,19 @@ RouterKind rank_router(EngineKind engine, bool in_lock_step) {
   return engine == EngineKind::kTrtllm && !in_lock_step ? RouterKind::kLeastOutstanding : RouterKind::kRoundRobin;
 }
 
-/// Without chunks, TensorRT-LLM takes no prompt that a step cannot hold.
-bool is_too_long(const Pool& pool, int input_tokens, int output_tokens) {
+std::optional<Outcome> rejection(const Pool& pool, int input_tokens, int output_tokens) {
   const EngineSettings& engine = pool.engine;
-  return std::int64_t{input_tokens} + output_tokens > engine.max_model_len ||
-         (engine.kind == EngineKind::kTrtllm && !engine.enable_chunked_prefill && pool.role != PoolRole::kDecode &&
-          input_tokens > engine.max_num_batched_tokens);
+  if (std::int64_t{input_tokens} + output_tokens > engine.max_model_len) {
+    return Outcome::kRejectedTooLong;
+  }
+  if (engine.kind == EngineKind::kTrtllm && !engine.enable_chunked_prefill && pool.role != PoolRole::kDecode &&
+      input_tokens > engine.max_num_batched_tokens) {
+    return Outcome::kRejectedUnchunked;
+  }
+  if (!fits_in_pool(engine, pool.memory, input_tokens, output_tokens)) {
+    return Outcome::kRejectedNoRoom;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -220,10 +228,8 @@ void GlobalScheduler::route(Seconds time, Job job) {
   const Pool& pool = chosen.pool;
   job.prefill_only = pool.role == PoolRole::kPrefill;
   const int output_tokens = job.prefill_only ? 1 : request.output_tokens;
-  const bool too_long = is_too_long(pool, request.input_tokens, output_tokens);
-  if (too_long || !fits_in_pool(pool.engine, pool.memory, request.input_tokens, output_tokens)) {
-    service_.ledger.finish(request.id, time + std::max(kQuickestRefusal, pool.host->admission_delay),
-                           too_long ? Outcome::kRejectedTooLong : Outcome::kRejectedNoRoom);
+  if (const std::optional<Outcome> refused = rejection(pool, request.input_tokens, output_tokens)) {
+    service_.ledger.finish(request.id, time + std::max(kQuickestRefusal, pool.host->admission_delay), *refused);
     service_.release_source(time, job);
     return;
   }

@@ -2,6 +2,7 @@
 //
 // vLLM and TensorRT-LLM prefill first, and the decode engine fetches the KV once it has room. SGLang's decode engine
 // makes room first; only then does the prefill start, and it pushes the KV chunk by chunk.
+#include <algorithm>
 #include <utility>
 
 #include "plugin/actors/kv_mover.hpp"
@@ -40,8 +41,9 @@ void KvMover::expect_prefill(Sequence& sequence, int from, int to) {
   auto sink = std::make_shared<KvSink>(
       KvSink{&actor_.setup().pool, {gpus.begin(), gpus.end()}, sequence.job.request.id, from, to, is_waiting, close});
   if (std::exchange(sequence.job.awaits_prefill, false)) {
-    actor_.setup().service.route_at(actor_.engine_time() + kHandOff,
-                                    {.request = sequence.job.request, .sink = std::move(sink)});
+    actor_.setup().service.route_at(
+        actor_.engine_time() + kHandOff,
+        {.request = sequence.job.request, .attempt = sequence.job.attempt, .sink = std::move(sink)});
   } else {
     push_rest(std::move(sink), std::move(sequence.job.source));
   }
@@ -61,10 +63,14 @@ void KvMover::send(const std::shared_ptr<KvSink>& sink, const Pool& sender, std:
     shares = kv_shares(*service.spec.model, sender.engine, sink->pool->engine);
   }
   const int tokens = end_token - std::exchange(sink->from, end_token);
+  // Layers that give up what has left their window need only its last tokens.
+  const KvGroups& groups = sink->pool->memory.groups;
+  const int in_window = groups.windowed > 0 ? std::clamp(end_token - (sink->to - groups.window), 0, tokens) : tokens;
   std::vector<Transfer> transfers;
   Bytes total = 0;
   for (const KvShare& share : shares) {
-    const Bytes bytes = share.bytes_per_token * tokens + (sink->source != nullptr ? share.bytes_per_request : 0);
+    const Bytes bytes = share.bytes_per_token * tokens - share.windowed_bytes_per_token * (tokens - in_window) +
+                        (sink->source != nullptr ? share.bytes_per_request : 0);
     if (bytes > 0) {
       transfers.push_back({gpus[share.from], sink->gpus[share.to], bytes});
       total += bytes;

@@ -173,9 +173,9 @@ void ReplicaActor::on_first_token(const Job& job, Seconds time) {
 void ReplicaActor::on_finished(Job& job, Seconds time) {
   ServiceContext& service = setup_.service;
   service.release_source(engine_.now(), job);
-  reply(time, [&service, request = job.request](Seconds at_client, bool delivered) {
+  reply(time, [&service, request = job.request, attempt = job.attempt](Seconds at_client, bool delivered) {
     if (!delivered) {
-      service.retry(at_client, {request});
+      service.retry(at_client, {.request = request, .attempt = attempt});
       return;
     }
     if (request.output_tokens == 1) {
@@ -199,8 +199,9 @@ void ReplicaActor::on_prefilled(int rank, Job& job, Seconds time) {
     movers_[rank]->push_rest(std::move(job.sink), std::move(source));
     return;
   }
-  setup_.service.route_at(time + kHandOff,
-                          {.request = job.request, .prefilled_elsewhere = true, .source = std::move(source)});
+  setup_.service.route_at(
+      time + kHandOff,
+      {.request = job.request, .attempt = job.attempt, .prefilled_elsewhere = true, .source = std::move(source)});
 }
 
 void ReplicaActor::on_aborted(Job& job, Seconds time) {

@@ -217,6 +217,9 @@ void configure_trtllm(const Value& arguments, const EngineSetup& setup, EngineDr
   engine.trtllm.reserves_output =
       choice_or(arguments, kCapacityPolicy, true, {{"GUARANTEED_NO_EVICT", true}, {"MAX_UTILIZATION", false}});
   engine.front_end.api_servers = std::max(1, count_or(arguments, "num_postprocess_workers", 0, 0, kMostParallelSize));
+  if (engine.trtllm.balances_ranks && engine.data_parallel_size > 1 && !setup.model.is_moe()) {
+    draft.not_modelled.emplace_back("attention_dp_config, for a model without experts");
+  }
   draft.host_cache = real_or(arguments, kHostCache, 0, 0, kMostCacheBytes) * engine.gpus();
   draft.has_connector = arguments.find(kTransceiver) != nullptr;
 }

@@ -115,6 +115,8 @@ const char* reason_of(Outcome outcome) {
       return "prompt and output are longer than max_model_len";
     case Outcome::kRejectedNoRoom:
       return "prompt and output would not fit in an empty KV cache";
+    case Outcome::kRejectedUnchunked:
+      return "the prompt is longer than max_num_tokens, and enable_chunked_prefill is off";
     case Outcome::kRejectedQueueFull:
       return "the queue was full";
     case Outcome::kFailedKvLoad:
@@ -131,7 +133,7 @@ const char* reason_of(Outcome outcome) {
 
 // An engine reads its arrivals only between steps. That wait is part of queued_after, but it is queueing all the same.
 void TtftAverage::add(const RequestRecord& request) {
-  const Seconds admission = request.admitted_after;
+  const Seconds admission = request.retries == 0 ? request.admitted_after : 0;  // lost attempts count as queueing
   count_ += 1;
   sum_.admission += admission;
   sum_.queue += request.scheduled_after - admission - request.cache_load;

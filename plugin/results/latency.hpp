@@ -17,8 +17,7 @@ inline bool is_completed(const RequestRecord& request) {
 }
 
 inline bool is_rejected(const RequestRecord& request) {
-  return request.outcome == Outcome::kRejectedTooLong || request.outcome == Outcome::kRejectedNoRoom ||
-         request.outcome == Outcome::kRejectedQueueFull;
+  return request.outcome >= Outcome::kRejectedTooLong && request.outcome < Outcome::kFailedTimeout;
 }
 
 /// Why a request did not complete, for people; empty if it did.

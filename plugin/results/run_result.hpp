@@ -17,12 +17,13 @@ namespace kernelsight {
 enum class Outcome : std::uint8_t {
   kUnfinished,
   kCompleted,
-  kRejectedTooLong,  // prompt + output is past max_model_len
-  kRejectedNoRoom,   // it would not fit in an empty KV pool
+  kRejectedTooLong,    // prompt + output is past max_model_len
+  kRejectedNoRoom,     // it would not fit in an empty KV pool
+  kRejectedUnchunked,  // no step holds its prompt
+  kRejectedQueueFull,
   kFailedTimeout,
   kFailedReplicaLost,  // on every retry
-  kRejectedQueueFull,
-  kFailedKvLoad,  // a fault cut off its KV, and the engine does not compute it again
+  kFailedKvLoad,       // a fault cut off its KV, and the engine does not compute it again
 };
 
 /// One per request, indexed by its id. TTFT = first_token - arrival, of which the engine's queue is

@@ -106,7 +106,7 @@ void add_replicas(const Service& service, const ServiceResult& result, Seconds e
     extrapolated += replica.extrapolated;
     summary.replicas.push_back(std::move(one));
   }
-  summary.extrapolated_time_share = extrapolated / summary.time.compute;
+  summary.extrapolated_time_share = summary.time.compute > 0 ? extrapolated / summary.time.compute : kUndefined;
   for (const RequestRecord& request : result.requests) {
     if (!request.warmup && is_completed(request)) {
       ++summary.replicas.at(request.replica).completed;
@@ -217,7 +217,7 @@ void combine_services(const Deployment& deployment, const RunResult& result, Sum
     add_trust(whole, service.basis, service.host_source);
     extrapolated += service.time.compute > 0 ? service.extrapolated_time_share * service.time.compute : 0;
   }
-  whole.extrapolated_time_share = extrapolated / whole.time.compute;
+  whole.extrapolated_time_share = whole.time.compute > 0 ? extrapolated / whole.time.compute : kUndefined;
   const auto strain = [](const ServiceSummary& service) {
     return std::tuple(service.load.queue_growing, service.load.saturated, !service.slo.met(),
                       std::fmax(service.load.ratio, 0.0));

@@ -53,6 +53,7 @@ std::vector<KvShare> kv_shares(const Model& model, const EngineSettings& sender,
         const int target = to_stages[layer] * receiver.tensor_parallel_size + rank;
         KvShare& share = by_gpus.try_emplace({target, source}, KvShare{source, target}).first->second;
         share.bytes_per_token += to.bytes_per_token * units / from.slices;
+        share.windowed_bytes_per_token += to.windowed ? to.bytes_per_token * units / from.slices : 0;
         share.bytes_per_request += to.bytes_per_request * units / from.slices;
       }
     }

@@ -18,7 +18,8 @@ struct KvShare {
   int from = 0;
   int to = 0;
   Bytes bytes_per_token = 0;
-  Bytes bytes_per_request = 0;  // recurrent states
+  Bytes bytes_per_request = 0;         // recurrent states
+  Bytes windowed_bytes_per_token = 0;  // the part of bytes_per_token in layers with a window
 };
 
 /// Each receiver gets its own layers and heads, once, from the senders that hold them.

@@ -4,17 +4,6 @@
 
 namespace kernelsight {
 
-std::int64_t PhasedRank::blocks_to_reach(int blocks, int computed, int known, int tokens) const {
-  const std::int64_t whole = cache_.shortfall(blocks, tokens);
-  if (!cache_.has_window() || whole == 0) {
-    return whole;
-  }
-  const int chunk = std::clamp(known - computed, 1, engine_.max_num_batched_tokens);
-  const std::int64_t positions = ceil_div(tokens, engine_.block_size) - blocks;
-  const std::int64_t windowed = ceil_div(std::max(0, groups_.window - computed) + chunk, engine_.block_size) + 1;
-  return whole - groups_.windowed * std::max<std::int64_t>(0, positions - windowed);
-}
-
 bool PhasedRank::has_room(Sequence& sequence, int tokens) {
   if (cache_.has_window()) {
     cache_.slide(sequence);

@@ -24,9 +24,6 @@ class PhasedRank : public RankScheduler {
   /// Nothing here will ever give back a block, so nothing is gained by waiting.
   bool is_empty() const { return running_.empty() && set_aside_.empty() && !awaits_transfer(); }
 
-  /// The most blocks that a table of `blocks` positions takes on its way from `computed` tokens to `tokens`, of which
-  /// those up to `known` come in chunks. Windowed groups give blocks back as they go.
-  std::int64_t blocks_to_reach(int blocks, int computed, int known, int tokens) const;
   /// Whether the pool has the blocks for the request's next `tokens`.
   bool has_room(Sequence& sequence, int tokens);
 

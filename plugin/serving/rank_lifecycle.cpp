@@ -34,6 +34,30 @@ Sequence* RankScheduler::abort(std::int64_t serial) {
   return &sequence;
 }
 
+std::int64_t RankScheduler::blocks_to_reach(int blocks, int computed, int known, int tokens) const {
+  const std::int64_t whole = cache_.shortfall(blocks, tokens);
+  if (!cache_.has_window() || whole == 0) {
+    return whole;
+  }
+  const int chunk = std::clamp(known - computed, 1, engine_.max_num_batched_tokens);
+  const std::int64_t positions = ceil_div(tokens, engine_.block_size) - blocks;
+  const std::int64_t windowed = ceil_div(std::max(0, groups_.window - computed) + chunk, engine_.block_size) + 1;
+  return whole - groups_.windowed * std::max<std::int64_t>(0, positions - windowed);
+}
+
+std::int64_t RankScheduler::blocks_to_load(int reachable) const {
+  return blocks_to_reach(hit_.blocks, hit_.blocks * engine_.block_size, reachable, reachable) + hit_.idle;
+}
+
+void RankScheduler::hold_tokens(Sequence& sequence, int tokens) {
+  while (cache_.has_window() && sequence.computed < tokens - 1) {
+    sequence.computed = std::min(sequence.computed + engine_.max_num_batched_tokens, tokens - 1);
+    cache_.grow(sequence, sequence.computed);
+    cache_.slide(sequence);
+  }
+  cache_.grow(sequence, tokens);
+}
+
 int RankScheduler::reachable_tokens(const Sequence& sequence) {
   const int local = hit_.blocks * engine_.block_size;
   return connector_ != nullptr && !sequence.load_failed ? connector_->reachable_tokens(sequence, local) : local;
@@ -56,7 +80,7 @@ void RankScheduler::adopt_hit(Sequence& sequence) {
 void RankScheduler::start_load(Sequence& sequence, int reachable) {
   adopt_hit(sequence);
   const int local = sequence.computed;
-  cache_.grow(sequence, reachable);
+  hold_tokens(sequence, reachable);
   sequence.computed = std::min(reachable, sequence.known() - 1);
   sequence.state = SequenceState::kLoading;
   ++sequence.holds;
@@ -89,7 +113,7 @@ void RankScheduler::requeue(Sequence& sequence, bool at_front) {
   ++departures_;
 }
 
-void RankScheduler::finish_load(std::int64_t serial, bool succeeded) {
+Sequence& RankScheduler::finish_load(std::int64_t serial, bool succeeded) {
   Sequence& sequence = *by_serial_.at(serial);
   if (sequence.state == SequenceState::kLoading && !succeeded) {
     sequence.load_failed = true;
@@ -105,6 +129,7 @@ void RankScheduler::finish_load(std::int64_t serial, bool succeeded) {
     waiting_.insert(other);
   }
   deferred_.clear();
+  return sequence;
 }
 
 void RankScheduler::release_hold(std::int64_t serial) {

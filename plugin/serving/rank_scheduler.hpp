@@ -83,7 +83,7 @@ class RankScheduler {
   /// Ends a request wherever it is and returns it, or nullptr if it has ended already.
   Sequence* abort(std::int64_t serial);
   /// After a failed load the request goes back to the queue, and computes what it lacks.
-  void finish_load(std::int64_t serial, bool succeeded);
+  Sequence& finish_load(std::int64_t serial, bool succeeded);
   void release_hold(std::int64_t serial);
 
   bool wants_schedule() const { return unfinished_ > 0 || ended_since_schedule_; }
@@ -114,6 +114,12 @@ class RankScheduler {
   void close_batch();
   Batch& open() { return batches_[batches_.size() - 1]; }
 
+  /// The most blocks that a table of `blocks` positions takes on its way from `computed` tokens to `tokens`, of which
+  /// those up to `known` come in chunks. Windowed groups give blocks back as they go.
+  std::int64_t blocks_to_reach(int blocks, int computed, int known, int tokens) const;
+
+  /// The blocks that a load up to `reachable` takes, for the request last looked up in `hit_`.
+  std::int64_t blocks_to_load(int reachable) const;
   /// For the request last looked up in `hit_`: its leading tokens after a load, or KvConnector::kAskLater.
   int reachable_tokens(const Sequence& sequence);
   // Each takes that request from the queue.
@@ -122,6 +128,8 @@ class RankScheduler {
   void start_prompt(Sequence& sequence, int tokens);
 
   void run_chunk(Sequence& sequence, int tokens);
+  /// Takes the blocks for KV that comes from elsewhere, of which windowed groups keep only the last.
+  void hold_tokens(Sequence& sequence, int tokens);
   void start_running(Sequence& sequence);
   /// Gives up the request's blocks. Nothing is swapped out: what the prefix cache loses meanwhile is computed again.
   void requeue(Sequence& sequence, bool at_front = true);

@@ -17,6 +17,7 @@ struct KvSource;
 struct Job {
   Request request;
   std::int64_t serial = 0;    // unique among attempts
+  int attempt = 0;            // retries before it; the jobs of both pools have the same
   bool prefill_only = false;  // it ends with its prompt, and keeps its blocks for the decode pool to fetch
   bool prefilled_elsewhere = false;
   std::shared_ptr<KvSource> source;  // the prefill engine that holds its KV, until that has been fetched
@@ -57,6 +58,7 @@ struct Sequence {
 
   // Kept for whoever drives the scheduler.
   Seconds last_chunk = 0;
+  Seconds loaded_at = 0;
   int streamed = 0;    // tokens sent to the client
   int deliveries = 0;  // steps that gave it tokens
   bool scheduled = false;

@@ -143,6 +143,15 @@ std::vector<std::string> remedies(const Model& model, const Device& device, cons
     return fits(plan) && (size_given || plan.kv_room >= kUsefulShare * plan.budget);
   };
   std::vector<std::string> found;
+  // TensorRT-LLM sets a recurrent state aside for every request that may run.
+  for (EngineSettings other = engine;
+       engine.kind == EngineKind::kTrtllm && has_state(model) && other.max_num_seqs > 1;) {
+    other.max_num_seqs /= 2;
+    if (works(other)) {
+      found.push_back(fmt::format("max_batch_size {}", other.max_num_seqs));
+      break;
+    }
+  }
   for (EngineSettings other = engine; other.gpus() <= kMostGpusSuggested;) {
     EngineSettings wider = other;
     wider.tensor_parallel_size *= 2;

@@ -81,3 +81,34 @@ def test_a_lost_kv_transfer_fails_its_request_from_0_17(ks, version, failed):
     summary = run(ks, platform=platform, engine={"version": version}, pools=[{"role": "prefill"}, {"role": "decode"}],
                   workload=trace((0, 4000, 2)), faults=[{"at": "1s", "gpu": "node0-gpu0", "type": "fail"}])
     assert (summary["failed"], summary["completed"]) == (failed, 1 - failed)
+
+
+def test_a_request_lost_in_both_pools_is_served_once(ks):
+    platform = {"device": "h100-sxm", "gpus_per_node": 2}
+    fault = {"at": "100ms", "gpu": "node0-gpu*", "type": "fail", "duration": "100ms"}
+    run(ks, "--out", "out", platform=platform, engine={"name": "sglang"}, faults=[fault], retries=5,
+        pools=[{"role": "prefill"}, {"role": "decode"}], workload=trace((0, 30000, 50)))
+    [row] = read_rows(ks.folder / "out/requests.csv")
+    assert row["status"] == "completed" and int(row["retries"]) == 2
+    assert float(row["e2e_s"]) - float(row["ttft_s"]) > 49 * 0.003
+
+
+@pytest.mark.parametrize("engine", [{"version": "0.25.0"}, {"name": "sglang"}])
+def test_a_decode_pool_takes_only_the_window_of_windowed_layers(ks, engine):
+    summary = run(ks, model="gemma-3-27b-it", engine=engine, pools=[{"role": "prefill"}, {"role": "decode"}],
+                  workload=trace((0, 30000, 5)))
+    layer_bytes = 2 * 16 * 128 * 2
+    assert summary["completed"] == 1 and summary["kv_transfer_bytes"] == layer_bytes * (10 * 30000 + 52 * 1024)
+
+
+def test_retries_are_not_blamed_on_the_api_server(ks):
+    summary = run(ks, workload={"requests": 10, "rate": 10, "output_tokens": 8},
+                  faults=[{"at": "100ms", "gpu": "node0-gpu0", "type": "fail", "duration": "900ms"}])
+    assert summary["mean_ttft_ms"] > 300 and summary["ttft_parts_ms"]["admission"] < 30
+
+
+def test_tensorrt_llms_token_budget_bounds_its_decodes(ks):
+    engine = {"name": "trtllm", "speculative": {"draft_tokens": 3, "acceptance_rate": 0.5}}
+    load = trace(*[(0, 2, 200)] * 64)
+    steps = [run(ks, engine=engine | {"max_num_tokens": budget}, workload=load)["steps"] for budget in (64, 512)]
+    assert steps[0] > 3 * steps[1]

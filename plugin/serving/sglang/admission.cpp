@@ -102,7 +102,7 @@ bool SglangRank::admit_prefilled(Sequence& sequence) {
   const int slots = engine_.max_num_seqs * (engine_.max_num_seqs <= kFewDecodeSlots ? 3 : 1);
   const bool resumes = sequence.out > 0;
   const int tokens = resumes ? sequence.known() + sequence.pending - 1 : sequence.prompt;
-  const std::int64_t blocks = cache_.shortfall(resumes ? 0 : hit_.blocks, tokens) + (resumes ? 0 : hit_.idle);
+  const std::int64_t blocks = resumes ? blocks_to_reach(0, 0, tokens, tokens) : blocks_to_load(tokens);
   const double reserved = is_empty() ? 0.0 : static_cast<double>(held + 1) * engine_.sglang.reserved_decode_tokens;
   if (held >= slots || free_tokens(blocks) < reserved || (resumes && !has_free_slot())) {
     return false;
@@ -112,7 +112,7 @@ bool SglangRank::admit_prefilled(Sequence& sequence) {
     return true;
   }
   waiting_.erase(&sequence);
-  cache_.grow(sequence, tokens);
+  hold_tokens(sequence, tokens);
   sequence.computed = tokens;
   start_running(sequence);
   return true;
@@ -146,7 +146,7 @@ void SglangRank::admit() {
     const int tokens = chunk_of(owed);
     if (reachable == KvConnector::kAskLater) {
       defer(sequence);
-    } else if (reachable > local && cache_.shortfall(hit_.blocks, reachable) + hit_.idle <= cache_.pool().free()) {
+    } else if (reachable > local && blocks_to_load(reachable) <= cache_.pool().free()) {
       start_load(sequence, reachable);
     } else if (tokens == 0 || (!benchmark_path_ && owed >= prefill_tokens_ && !open().entries.empty()) ||
                cache_.shortfall(hit_.blocks, local + tokens) + hit_.idle > cache_.pool().free()) {

@@ -101,7 +101,6 @@ int TrtllmRank::walk_prompts(bool commit) {
     if (blocks > room && !alone) {
       break;
     }
-    const auto fits = [&](int end) { return cache_.shortfall(hit_.blocks, end) + hit_.idle <= cache_.pool().free(); };
     const int reachable = reachable_tokens(sequence);
     const int owed = sequence.known() + sequence.pending - local;
     const int tokens = chunk_of(owed, budget);
@@ -109,9 +108,10 @@ int TrtllmRank::walk_prompts(bool commit) {
       defer(sequence);
       continue;
     }
-    if (reachable > local && fits(reachable)) {
+    if (reachable > local && blocks_to_load(reachable) <= cache_.pool().free()) {
       start_load(sequence, reachable);
-    } else if (tokens == 0 || !fits(local + tokens) || (sequence.job.source != nullptr && !alone)) {
+    } else if (tokens == 0 || cache_.shortfall(hit_.blocks, local + tokens) + hit_.idle > cache_.pool().free() ||
+               (sequence.job.source != nullptr && !alone)) {
       break;
     } else {
       budget -= tokens;

@@ -6,6 +6,13 @@
 
 namespace kernelsight {
 
+// A decode costs 1 + drafts of a step's tokens, so those bound the batch too.
+TrtllmScheduler::TrtllmScheduler(const SchedulerSetup& setup) : engine_(setup.engine) {
+  const int most_decodes = engine_.max_num_batched_tokens / (1 + engine_.speculation.draft_tokens);
+  engine_.max_num_seqs = std::clamp(most_decodes, 1, engine_.max_num_seqs);
+  make_ranks({engine_, setup.memory, setup.seed, setup.connectors}, ranks_);
+}
+
 void TrtllmScheduler::add(int rank, Job job) {
   if (ranks_.size() == 1) {
     Scheduler::add(rank, std::move(job));

@@ -35,7 +35,7 @@ class TrtllmRank final : public PhasedRank {
 
 class TrtllmScheduler final : public Scheduler {
  public:
-  explicit TrtllmScheduler(const SchedulerSetup& setup) : engine_(setup.engine) { make_ranks(setup, ranks_); }
+  explicit TrtllmScheduler(const SchedulerSetup& setup);
 
   void add(int rank, Job job) override;
   void schedule() override;

@@ -65,7 +65,9 @@ bool VllmRank::admit_head() {
   }
   const bool loads = reachable > local;
   const int tokens = loads ? reachable - local : first_chunk(local, sequence.known());
-  if (tokens == 0 || !passes_gate(sequence, hit_.blocks, hit_.idle, local + tokens)) {
+  const bool fits = loads && cache_.has_window() ? blocks_to_load(reachable) <= cache_.pool().free()
+                                                 : passes_gate(sequence, hit_.blocks, hit_.idle, local + tokens);
+  if (tokens == 0 || !fits) {
     return false;
   }
 

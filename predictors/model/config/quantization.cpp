@@ -279,12 +279,14 @@ void read_quantization(const Value& outer, Model& model) {
     if (const Value* patterns = quantization.find(key))
       for (const Value& pattern : patterns->items())
         table.apply(pattern.text(), {model.dtype});
-  if (const Value* rules = quantization.find("dynamic"); rules != nullptr && rules->is_map())  // GPTQModel's
-    for (const auto& [pattern, settings] : rules->entries())
+  if (const Value* rules = quantization.find("dynamic"); rules != nullptr && rules->is_map()) {  // GPTQModel's
+    for (const auto& [pattern, settings] : rules->entries()) {
       if (pattern.starts_with("-:"))
         table.apply(pattern.substr(2), {model.dtype});
       else if (const Value* bits = settings.is_map() ? settings.find("bits") : nullptr; bits && bits->text() != "4")
         bits->fail("integer weights of this width are not modelled; int4 is");
+    }
+  }
   table.store();
   // The method that gpt-oss brought quantises the routed experts alone.
   if (lower_text(quantization, "quant_method") == "mxfp4" && model.is_moe())

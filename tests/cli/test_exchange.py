@@ -67,7 +67,7 @@ def test_the_timeline_shows_the_exchange_its_overlap_and_drafting(ks):
 
 def test_kv_transfers_slow_the_exchange_on_infiniband_more_than_in_a_rack(ks):
     def run(name, *options):
-        return ks.json("run", ks.root / "deployments" / f"{name}.yaml", "--set", "workload.requests=300", *options)
+        return ks.json("run", ks.root / "deployments" / f"{name}.yaml", *options)
 
     rack, nodes = run("wide-experts"), run("wide-experts-b200")
     assert rack["mean_tpot_ms"] < nodes["mean_tpot_ms"]

@@ -171,7 +171,8 @@ TrafficBook::TrafficBook(const ShardedModel& sharded)
       all_to_all_(sharded.model.is_moe() && uses_all_to_all(sharded.engine)) {
   // The measured kernels already hold the luck of one step's draws, which so many tokens leave out.
   constexpr double kManyTokens = 1e9;
-  if (all_to_all_)
+  // The usual routing's skew stands for a choice among the experts' tables, and says nothing of the links' load.
+  if (all_to_all_ && sharded.engine.expert_skew > 0)
     imbalance_ = busiest_load(expert_placement(sharded.model, sharded.engine,
                                                expert_ranks_ * sharded.engine.tensor_parallel_size),
                               kManyTokens)

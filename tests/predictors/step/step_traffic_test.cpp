@@ -94,7 +94,7 @@ TEST(Traffic, SkewLoadsTheBusiestRankUnlessTheExpertsAreBalanced) {
     wide.engine.expert_skew = skew;
     return wide.calls(wide.decodes(64)).at(0).exchange.imbalance;
   };
-  EXPECT_GT(imbalance(0), 1.2);  // the usual routing is not even
+  EXPECT_EQ(imbalance(0), 1);  // only a stated skew loads the links unevenly
   EXPECT_NEAR(imbalance(0.001), 1, 0.01);
   EXPECT_GT(imbalance(1), imbalance(0.5));
   EXPECT_GT(imbalance(0.5), 1.1);

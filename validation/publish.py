@@ -30,7 +30,7 @@ UNMATCHABLE_MODEL = "meta-llama/Llama-3.1-8B"
 FITTED_ROWS = ["engine=vllm", "mode=agg", f"model!={UNMATCHABLE_MODEL}"]
 HOLD_OUTS = ["device,tp", "model,device", "suite", "load"]
 DENSE = ["engine=vllm", "suite=inferencex", "architecture=dense"]
-FILES = {"vllm": "host.yaml", "sglang": "host-sglang.yaml", "trtllm": "host-trtllm.yaml"}
+FILES = {"vllm": "host.yaml", "trtllm": "host-trtllm.yaml", "sglang": "host-sglang.yaml"}
 PARTS = ["api", *FILES]
 API_CONSTANTS = ["request_work", "token_work", "chunk_work"]
 # Where the API server shows: small dense models under many short requests.
@@ -103,6 +103,11 @@ def output_tokens(row: Row) -> int:
     return int(row["num_prompts"] or 10 * int(row["concurrency"])) * int(row["output_tokens"])
 
 
+def admission_ms(fit: dict[str, Any]) -> float:
+    number, unit = fit["constants"]["admission_delay"].split()
+    return float(number) * {"s": 1e3, "ms": 1, "us": 1e-3}[unit]
+
+
 def fold_of(row: Row) -> str:
     return str(int(row["config_id"], 16) % FOLDS)
 
@@ -155,8 +160,16 @@ class Bench:
             rows = [row for row in self.frontier if row["engine"] == part and output_tokens(row) <= MOST_FITTED_TOKENS]
             out = self.calibrate(part, self.subset(f"{part}-runs", rows), "--hold-out", "fold", *options)
         seen = ", ".join(self.fit("api")["fitted_on"])
-        (ROOT / "predictors/fitted" / FILES[part]).write_text(
-            out.read_text().replace("fitted_on: [", f"fitted_on: [{seen}, "))
+        text = out.read_text().replace("fitted_on: [", f"fitted_on: [{seen}, ")
+        if part == "sglang":
+            text = text.replace("adjustments:\n", "adjustments:\n" + self.unmeasured_sglang_delay())
+        (ROOT / "predictors/fitted" / FILES[part]).write_text(text)
+
+    def unmeasured_sglang_delay(self) -> str:
+        """SGLang's runs are all of huge models without grouped attention, and have a long delay of unknown cause.
+        Other models take the delay that TensorRT-LLM's fit has in common."""
+        factor = admission_ms(self.fit("trtllm")) / admission_ms(self.fit("sglang"))
+        return f"  - {{when: {{attention: grouped}}, factors: {{admission_delay: {factor:.4g}}}}}\n"
 
     def fold_file(self, part: str, **labels: str) -> str:
         return next(fold["file"] for fold in self.fit(part)["folds"]

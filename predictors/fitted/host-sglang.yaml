@@ -64,6 +64,7 @@ errors:
   ttft:
     after: 14.1
 adjustments:
+  - {when: {attention: grouped}, factors: {admission_delay: 0.09953}}
   - {when: {architecture: blackwell}, factors: {admission_delay: 1.082, admission_per_token: 0.9702, step_overhead: 0.9377, sequence_overhead: 1.014, serial_tail: 0.9453, sequence_tail: 1.156, eager_launch_per_layer: 1.042, expert_launch_per_layer: 1.16, all_reduce_wait: 0.9839, rank_sync: 0.9885, draft_pass_tail: 0.4096, draft_sequence_tail: 1.121, recurrent_layer_time: 0.9242, small_kernel_scale: 0.9929}}
   - {when: {architecture: blackwell, attention: hybrid, kv_cache: fp8}, factors: {decode_attention_scale: 0.9903, prefill_attention_scale: 1.004}}
   - {when: {architecture: blackwell, attention: hybrid, kv_cache: fp8, release: 0.5.5 to 0.5.9}, factors: {decode_attention_scale: 0.9903, prefill_attention_scale: 1.004}}

@@ -68,8 +68,8 @@ class Result:
         return f"**{self.error(metric):.1f}** / {self.error(metric, 90):.0f} ({bias:+.0f})"
 
     def count(self) -> str:
-        rows = [row for row in self.rows if any(row.get(name) for name in ("ttft_ms", "tpot_ms", "e2e_mean_s",
-                                                                          "prefill_ms"))]
+        times = ("ttft_ms", "tpot_ms", "e2e_mean_s", "prefill_ms")
+        rows = [row for row in self.rows if any(map(row.get, times))]
         refused = sum(bool(row["refused"]) for row in rows)
         return f"{len(rows)}, {refused} refused" if refused else str(len(rows))
 

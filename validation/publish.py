@@ -204,6 +204,9 @@ class Bench:
                       for key, value in re.findall(rf"^  ({'|'.join(API_CONSTANTS)}): (.*)$", text, re.MULTILINE)]
             rows = self.subset(source, [row for row in self.field if row["source"] == source])
             results.append(self.validate(rows, *repeated("--set", values), held_out=False))
+        for row in joined(results).rows:  # the statistics that `validate` scores
+            row["ttft_ms"] = row["median_ttft_ms"] or row["mean_ttft_ms"]
+            row["tpot_ms"] = row["mean_tpot_ms"] or row["median_tpot_ms"]
         return joined(results)
 
     def table(self, filters: list[str], *options: object, held_out: bool = True) -> Result:

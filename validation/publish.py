@@ -289,6 +289,7 @@ def write_shipped_errors(bench: Bench) -> None:
     cases += [(f"benchmarks/{name}.csv", []) for name in ("pipeline", "static_batch")]
     cases += [("benchmarks/serving.csv", [*filters, "concurrency=4,64"]) for filters in (
         DENSE, ["engine=vllm", "architecture=moe"], ["engine=vllm", "architecture=mla", "mode=agg"])]
+    cases += [("benchmarks/serving.csv", ["engine=vllm", "model=Qwen/Qwen3-32B"])]
     cases += [("frontier/serving.csv", [f"engine={engine}", "device=b200,gb200,h200-sxm", "concurrency=8"])
               for engine in ("sglang", "trtllm")]
     records = []
@@ -313,7 +314,9 @@ def measure_field(bench: Bench) -> None:
     rows = bench.field_rows()
     sources = {f"`{source}`": rows.where(lambda row: row["source"] == source)
                for source in sorted({row["source"] for row in rows.rows})}
-    write_tables(PAGE, {"field": latency_table("Source", {"All": rows, **sources})})
+    newest = rows.where(lambda row: row["category"] == "new-architecture")
+    write_tables(PAGE, {"field": latency_table("Source", {
+        "All": rows, **sources, "Of the last, GB10 with this year's model families": newest})})
 
 
 def measure_vllm(bench: Bench) -> dict[str, Result]:

@@ -188,10 +188,10 @@ class Bench:
         return Result(read_rows(out / "rows.csv"), [report])
 
     def frontier_rows(self, engine: str) -> Result:
-        """Each with the constants fitted without its fold. Two configurations may share a fingerprint."""
+        """Each with the constants fitted without its fold."""
         rows = [row for row in self.frontier if row["engine"] == engine]
         return joined(self.validate(self.subset(f"{engine}-{fold}", [row for row in rows if fold_of(row) == fold]),
-                                    *self.fold(engine, fold=fold), held_out=False)
+                                    *self.fold(engine, fold=fold))
                       for fold in sorted(set(map(fold_of, rows))))
 
     def field_rows(self) -> Result:
@@ -246,14 +246,15 @@ def frontier_groups(rows: Result) -> dict[str, Result]:
     trtllm = rows.where(having(engine="trtllm"))
     sglang = rows.where(having(engine="sglang", architecture="mla"))
     split = rows.where(having(mode="disagg", draft_tokens="0"))
+    wide = split.where(lambda row: int(row["decode_tp"]) * int(row["decode_attention_dp"]) >= 16)
     return {
         "TensorRT-LLM, one pool, no MTP": trtllm.where(having(mode="agg", draft_tokens="0")),
         "TensorRT-LLM, all rows": trtllm,
         "SGLang with DeepSeek-R1, one pool, no MTP": sglang.where(having(mode="agg", draft_tokens="0")),
         "SGLang with DeepSeek-R1, all rows": sglang,
         "Disaggregated, no MTP": split,
-        "Of those, decoding on 16 GPUs or more":
-            split.where(lambda row: int(row["decode_tp"]) * int(row["decode_attention_dp"]) >= 16),
+        "Of those, decoding on 16 GPUs or more": wide,
+        "Of those, SGLang's": wide.where(having(engine="sglang")),
         "With MTP": rows.where(lambda row: row["draft_tokens"] != "0"),
         "Linear or sparse attention: Qwen3.5, GLM-5": rows.where(lambda row: row["architecture"] in ("hybrid", "dsa")),
     }

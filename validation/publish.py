@@ -124,7 +124,7 @@ class Bench:
         done = subprocess.run([self.program, *map(str, arguments), "--json"], capture_output=True, text=True)
         if done.returncode != 0:
             raise SystemExit(done.stderr)
-        return json.loads(done.stdout)
+        return dict(json.loads(done.stdout))
 
     def subset(self, name: str, rows: list[Row]) -> Path:
         path = self.work / f"{name}.csv"
@@ -144,7 +144,7 @@ class Bench:
         path = self.work / f"{part}.json"
         if not path.exists():
             raise SystemExit(f"there is no fit of {part}: run `refit` first")
-        return json.loads(path.read_text())
+        return dict(json.loads(path.read_text()))
 
     def refit(self, part: str) -> None:
         if part == "api":
@@ -172,7 +172,7 @@ class Bench:
         return f"  - {{when: {{attention: grouped}}, factors: {{admission_delay: {factor:.4g}}}}}\n"
 
     def fold_file(self, part: str, **labels: str) -> str:
-        return next(fold["file"] for fold in self.fit(part)["folds"]
+        return next(str(fold["file"]) for fold in self.fit(part)["folds"]
                     if dict(zip(fold["cuts"], fold["labels"])) == labels)
 
     def fold(self, part: str = "vllm", **labels: str) -> list[str]:

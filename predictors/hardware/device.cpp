@@ -213,7 +213,7 @@ const std::vector<Device>& device_catalog() {
 bool names_same_part(std::string_view typed, std::string_view known) {
   const std::string text = lower(typed);
   const std::size_t digit = text.find_first_of("0123456789");
-  if (digit == std::string::npos)
+  if (digit == std::string::npos || known.starts_with(text))
     return true;
   const std::size_t from = digit > 0 && std::isalpha(static_cast<unsigned char>(text[digit - 1])) ? digit - 1 : digit;
   const std::string part = text.substr(from, text.find_first_not_of("0123456789", digit) - from);

@@ -181,7 +181,8 @@ def test_the_serve_line_keeps_a_hostile_name_one_word_and_gives_the_same_run(ks)
 def test_an_interrupted_plan_resumes_to_the_same_answer(ks):
     question = write(ks)
     log = ks.folder / "resumed/plan.unfinished.jsonl"
-    with subprocess.Popen([ks.program, "plan", question, "--out", log.parent], stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen([ks.program, "plan", question, "--out", log.parent], stdout=subprocess.DEVNULL,
+                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
         while process.poll() is None and not (log.exists() and log.read_text().count("\n") > 2):
             time.sleep(0.005)
         process.send_signal(signal.SIGINT)

@@ -149,6 +149,25 @@ TEST(Speculation, YieldsTheExpectedTokensPerStep) {
   EXPECT_NEAR(4000.0 / loop.ended[0].first, 1 + 0.5 + 0.25 + 0.125, 0.06);
 }
 
+TEST(Speculation, LaterDraftsHaveTheirOwnRate) {
+  EngineSettings engine = kSync;
+  engine.speculation = {.draft_tokens = 3, .acceptance_rate = 0.8, .later_acceptance_rate = 0.25};
+  Loop loop(engine, {.kv_blocks = 1000});
+  loop.serve(job_of(0, 16, 4000));
+  EXPECT_NEAR(4000.0 / loop.ended[0].first, 1 + 0.8 * (1 + 0.25 + 0.0625), 0.06);
+}
+
+TEST(Scheduler, AdmissionLeavesTheWatermarkFree) {
+  for (const double watermark : {0.4, 0.41}) {
+    EngineSettings engine = kSync;
+    engine.vllm.watermark = watermark;
+    Loop loop(engine, {.kv_blocks = 101});
+    loop.scheduler.add(job_of(0, 640, 5));
+    loop.scheduler.add(job_of(1, 320, 5));
+    EXPECT_EQ(loop.scheduler.schedule().entries.size(), watermark == 0.4 ? 2U : 1U);
+  }
+}
+
 TEST(BlockPool, FindsTheEarliestBlockOfAKeyAndEvictsInOrderOfRelease) {
   BlockPool pool(5);
   const BlockKey key{7, 3};
